@@ -1,0 +1,59 @@
+import { z } from "zod";
+import { sessionSchema } from "./session.js";
+
+export const logEntrySchema = z.object({
+  seq: z.int().describe("Grows with each entry. Pass it as `after` to read on from there."),
+  at: z.iso.datetime(),
+  kind: z.string(),
+  text: z.string(),
+  data: z.json(),
+});
+
+export const logPageSchema = z.object({
+  entries: z.array(logEntrySchema),
+  next: z.int().nullable().describe("The `after` of the next page; null on the last."),
+});
+
+export const eventSchema = z.object({
+  id: z.int(),
+  at: z.iso.datetime(),
+  type: z.enum([
+    "session.created",
+    "session.updated",
+    "session.exited",
+    "session.deleted",
+    "session.log",
+    "reset",
+  ]),
+  session_id: z.string().nullable(),
+  session: sessionSchema.optional().describe("The session as it then was."),
+  entry: logEntrySchema.optional().describe("For `session.log`."),
+});
+
+/** Any value that JSON can hold. */
+export type Json = z.core.util.JSONType;
+
+/** One entry of a session's log. */
+export type LogEntry = z.output<typeof logEntrySchema>;
+
+/** An entry to append to a session's log. */
+export interface NewLogEntry {
+  kind: string;
+  text: string;
+  data?: Json;
+}
+
+/** One page of a session's log. */
+export type LogPage = z.output<typeof logPageSchema>;
+
+/** What to read from a session's log. */
+export interface LogQuery {
+  /** Words that must all occur. A word matches by its beginning. */
+  q?: string;
+  kind?: string;
+  after?: number;
+  limit?: number;
+}
+
+/** Something that happened in the daemon. `reset` means that older events are gone: list the sessions again. */
+export type DaemonEvent = z.output<typeof eventSchema>;

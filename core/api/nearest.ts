@@ -1,0 +1,19 @@
+import { distance } from "fastest-levenshtein";
+
+/** The candidate that `given` is most likely a misspelling of. */
+export function nearest(given: string, candidates: Iterable<string>): string | undefined {
+  const fold = (text: string): string => text.toLowerCase().replace(/[-_]/g, "");
+  let best: string | undefined;
+  let least = Math.max(2, Math.floor(given.length / 3)) + 1;
+  for (const candidate of candidates) {
+    const apart = distance(fold(given.slice(0, 256)), fold(candidate));
+    if (apart < least) [best, least] = [candidate, apart];
+  }
+  return best;
+}
+
+/** A hint such as `Did you mean "pty"? Configured: a, b.` */
+export function suggest(given: string, candidates: readonly string[], label: string): string {
+  const guess = nearest(given, candidates);
+  return `${guess === undefined ? "" : `Did you mean "${guess}"? `}${label}: ${candidates.join(", ") || "none"}.`;
+}

@@ -1,0 +1,106 @@
+import { z } from "zod";
+import { CAPABILITY_NAMES } from "./capabilities.js";
+import { byteCount } from "./quantities.js";
+import { MAX_SIZE, MIN_SIZE } from "./size.js";
+
+/** Text that the operating system can carry: it ends a C string at NUL. */
+const osText = z.string().refine((text) => !text.includes("\0"), "cannot contain a NUL character");
+const variableName = z
+  .string()
+  .regex(/^[^=\0]+$/, 'a variable\'s name cannot be empty, or contain "=" or NUL');
+const seconds = z
+  .number()
+  .positive()
+  .max(10 * 365 * 86_400);
+
+export const sizeSchema = z.strictObject({
+  cols: z.int().min(MIN_SIZE.cols).max(MAX_SIZE.cols),
+  rows: z.int().min(MIN_SIZE.rows).max(MAX_SIZE.rows),
+});
+
+export const capabilitiesSchema = z.record(z.enum(CAPABILITY_NAMES), z.boolean());
+export const stateSchema = z.enum(["starting", "running", "disconnected", "exited"]);
+
+export const createSessionSchema = z.strictObject({
+  name: osText
+    .min(1)
+    .max(256)
+    .refine((name) => name !== "." && name !== "..", "cannot be . or .., which no URL can hold")
+    .optional()
+    .describe("Unique among live sessions."),
+  backend: z.string().optional().describe("A configured backend, or `auto`."),
+  labels: z.record(z.string().min(1).max(256), z.string().max(4096)).optional(),
+  ...sizeSchema.partial().shape,
+  command: z
+    .array(osText, { error: 'expected an argument list, such as ["sh", "-c", "make test"]' })
+    .refine(([program]) => Boolean(program), "needs a program as its first item")
+    .optional()
+    .describe("An argument list, never a shell string. Left out, the user's shell."),
+  cwd: osText.min(1).optional(),
+  env: z.record(variableName, osText.nullable()).optional().describe("Variables to set; null unsets one."),
+  caller: z
+    .strictObject({
+      cwd: osText.startsWith("/", "must be an absolute path").optional(),
+      env: z.record(variableName, osText).optional(),
+    })
+    .optional()
+    .describe(
+      "Where the request comes from. On a local backend it replaces the daemon's folder and variables.",
+    ),
+  limits: z
+    .strictObject({
+      memory: byteCount.optional(),
+      cpus: z.number().positive().optional(),
+      pids: z.int().positive().optional(),
+    })
+    .optional()
+    .describe("Needs `resource_limits`."),
+  network: z.enum(["internet", "isolated", "host"]).optional().describe("Needs `network_policy`."),
+  max_lifetime_s: seconds.optional().describe("End the session this long after its creation."),
+  idle_timeout_s: seconds.optional().describe("End the session after this long with no input or output."),
+  options: z.record(z.string(), z.unknown()).optional().describe("The backend's own, checked by its schema."),
+  hold_output: z
+    .boolean()
+    .optional()
+    .describe("Keep output back until the first viewer joins, for at most 5 s, so that it sees every byte."),
+});
+
+export const sessionSchema = z.object({
+  id: z.string(),
+  name: z.string().nullable(),
+  backend: z.string(),
+  command: z.array(z.string()),
+  cwd: z.string().nullable().describe("Null where the backend chose the folder."),
+  cols: z.int(),
+  rows: z.int(),
+  labels: z.record(z.string(), z.string()),
+  capabilities: capabilitiesSchema,
+  state: stateSchema,
+  reason: z.string().nullable().describe("Why it is in this state, where that is not plain."),
+  exit: z.object({ code: z.int().nullable(), signal: z.string().nullable() }).nullable(),
+  control: z.enum(["agent", "user"]),
+  activity: z.enum(["working", "idle", "needs_input"]).nullable(),
+  details: z.record(z.string(), z.string()).describe("Facts from the backend, such as `attach_command`."),
+  warnings: z.array(z.string()).describe("What is degraded now, such as a recording on a full disk."),
+  viewers: z.int(),
+  max_lifetime_s: z.number().nullable(),
+  idle_timeout_s: z.number().nullable(),
+  created_at: z.iso.datetime(),
+  created_by: z.string(),
+  ended_at: z.iso.datetime().nullable(),
+});
+
+/** The body of `POST /v1/sessions`. Every field is optional; `{}` is the user's shell. */
+export type CreateSession = z.input<typeof createSessionSchema>;
+
+/** That body, once it is checked. */
+export type SessionRequest = z.output<typeof createSessionSchema>;
+
+/** A session, as the API shows it. */
+export type SessionInfo = z.output<typeof sessionSchema>;
+
+/** Where a session is in its life. */
+export type SessionState = SessionInfo["state"];
+
+/** How a program ended. Both members are null where the backend cannot know. */
+export type ExitStatus = NonNullable<SessionInfo["exit"]>;

@@ -1,0 +1,89 @@
+import { z } from "zod";
+import type { ErrorBody } from "./errors.js";
+import { type ExitStatus, type SessionState, sessionSchema, sizeSchema } from "./session.js";
+import type { Size } from "./size.js";
+
+const DAY_MS = 86_400_000;
+
+export const inputSchema = z
+  .strictObject({
+    text: z.string().optional().describe("Sent as it is. End it with `\\r` to press Enter."),
+    keys: z
+      .array(z.string())
+      .optional()
+      .describe("Key names, such as `C-c`, `Up` or `Enter`. Sent after `text`."),
+  })
+  .refine(({ text, keys }) => text !== undefined || keys !== undefined, 'needs "text" or "keys"');
+
+export const screenSchema = z.object({
+  text: z.string(),
+  cursor: z
+    .object({ x: z.int(), y: z.int(), visible: z.boolean() })
+    .describe("From 0, on the visible screen."),
+  cols: z.int(),
+  rows: z.int(),
+  title: z.string(),
+});
+
+export const waitSchema = z
+  .strictObject({
+    text: z.string().min(1).optional(),
+    regex: z
+      .string()
+      .min(1)
+      .max(10_000)
+      .optional()
+      .describe("JavaScript syntax; `^` and `$` match at lines."),
+    idle_ms: z.int().min(0).max(DAY_MS).optional().describe("No input or output for this long."),
+    exit: z.literal(true).optional(),
+    scrollback: z.int().min(0).optional().describe("Lines of history to search too. Left out, all."),
+    timeout_ms: z.int().min(0).max(DAY_MS).default(30_000),
+  })
+  .refine(
+    ({ text, regex, idle_ms, exit }) =>
+      [text, regex, idle_ms, exit].filter((c) => c !== undefined).length === 1,
+    'needs exactly one of "text", "regex", "idle_ms" and "exit"',
+  );
+
+export const waitResultSchema = z.object({ matched: z.boolean(), session: sessionSchema });
+
+export const healthSchema = z.object({
+  status: z.enum(["healthy", "unhealthy", "starting", "unknown"]),
+  detail: z.string().optional(),
+});
+
+export const clientFrameSchema = z.discriminatedUnion("type", [
+  sizeSchema.extend({ type: z.literal("resize") }),
+  z.strictObject({ type: z.literal("ack"), bytes: z.int().min(0) }),
+  z.strictObject({ type: z.literal("refresh") }),
+]);
+
+/** The body of `POST …/input`. */
+export type Input = z.input<typeof inputSchema>;
+
+/** What a session shows, as text. */
+export type ScreenText = z.output<typeof screenSchema>;
+
+/** The body of `POST …/wait`. */
+export type Wait = z.input<typeof waitSchema>;
+
+/** That body, once it is checked. */
+export type WaitRequest = z.output<typeof waitSchema>;
+
+/** How a wait ended. */
+export type WaitResult = z.output<typeof waitResultSchema>;
+
+/** What a backend observed of a session. */
+export type Health = z.output<typeof healthSchema>;
+
+/** A text frame from a viewer. */
+export type ClientFrame = z.output<typeof clientFrameSchema>;
+
+/** A text frame to a viewer. */
+export type ServerFrame =
+  | ({ type: "snapshot" } & Size)
+  | ({ type: "resize" } & Size)
+  | { type: "control"; owner: "agent" | "user" }
+  | { type: "state"; state: SessionState; reason?: string }
+  | ({ type: "exit"; reason?: string } & ExitStatus)
+  | ({ type: "error" } & ErrorBody);

@@ -1,0 +1,150 @@
+import { transport } from "#transport";
+import { AgentdError, type ErrorBody, errnoOf, isAgentdError, messageOf } from "../api/errors.js";
+import type { Endpoint, HttpResponse, Socket, SocketListener } from "./transport.js";
+
+/** How a client finds its daemon. */
+export interface ClientOptions extends Endpoint {
+  /** How long to keep trying when a daemon that did answer goes away. 30 s by default; 0 turns it off. */
+  readonly reconnectMs?: number;
+  /** Finds the daemon again before each retry, for one that may come back on another port. */
+  readonly relocate?: () => Endpoint | undefined;
+}
+
+/** The optional parts of a request. */
+export interface RequestOptions {
+  readonly query?: Record<string, string | number | boolean | readonly string[] | undefined>;
+  readonly body?: unknown;
+  readonly headers?: Record<string, string>;
+  readonly signal?: AbortSignal;
+}
+
+const GATEWAY_STATUSES = new Set([502, 503, 504]);
+
+export function pathWith(path: string, query: RequestOptions["query"] = {}): string {
+  const search = new URLSearchParams();
+  for (const [key, value] of Object.entries(query)) {
+    for (const item of [value ?? []].flat()) search.append(key, String(item));
+  }
+  return search.size > 0 ? `${path}?${search}` : path;
+}
+
+/** Whether the error says that the daemon is away, rather than that it refused. */
+export function isOutage(error: unknown): boolean {
+  return isAgentdError(error) && (error.code === "daemon_unreachable" || error.code === "shutting_down");
+}
+
+/** Requests and sockets to one daemon, with the retries that carry them over a restart. */
+export class Connection {
+  #endpoint: Endpoint;
+  #hasAnswered = false;
+
+  constructor(private readonly options: ClientOptions) {
+    this.#endpoint = options;
+  }
+
+  /** One attempt. A response that is not a success is thrown as an `AgentdError`. */
+  async open(method: string, path: string, options: RequestOptions = {}): Promise<AsyncIterable<Uint8Array>> {
+    const { query, body, headers, signal } = options;
+    const request = {
+      method,
+      path: pathWith(path, query),
+      headers: { ...(body === undefined ? {} : { "content-type": "application/json" }), ...headers },
+      body: JSON.stringify(body),
+      signal,
+    };
+    const response = await this.#reach(transport.request(this.#endpoint, request), signal);
+    if (response.status >= 300) throw await this.#refusal(response);
+    return this.#watched(response.body, signal);
+  }
+
+  /** One attempt, read to its end as JSON. */
+  async json<T>(method: string, path: string, options?: RequestOptions): Promise<T> {
+    const text = await textOf(await this.open(method, path, options));
+    try {
+      return JSON.parse(text || "null");
+    } catch (cause) {
+      throw this.#stranger("its answer is not JSON", cause);
+    }
+  }
+
+  /** One attempt at a WebSocket. */
+  async socket(path: string, listener: SocketListener): Promise<Socket> {
+    const result = await this.#reach(transport.connect(this.#endpoint, path, listener));
+    if ("status" in result) throw await this.#refusal(result);
+    return result;
+  }
+
+  /** Repeats `attempt`, which must be safe to repeat, while the daemon is away. */
+  async persist<T>(attempt: () => Promise<T>, signal?: AbortSignal): Promise<T> {
+    let giveUpAt: number | undefined;
+    for (let pause = 25; ; pause = Math.min(pause * 2, 400)) {
+      try {
+        return await attempt();
+      } catch (error) {
+        giveUpAt ??= Date.now() + (this.options.reconnectMs ?? 30_000);
+        if (!isOutage(error) || !this.#hasAnswered || Date.now() >= giveUpAt) throw error;
+      }
+      await new Promise((resolve) => setTimeout(resolve, pause));
+      signal?.throwIfAborted();
+      this.#endpoint = this.options.relocate?.() ?? this.#endpoint;
+    }
+  }
+
+  async #reach<T>(exchange: Promise<T>, signal?: AbortSignal): Promise<T> {
+    try {
+      const result = await exchange;
+      this.#hasAnswered = true;
+      return result;
+    } catch (cause) {
+      throw this.#unreachable(cause, signal);
+    }
+  }
+
+  async *#watched(body: AsyncIterable<Uint8Array>, signal?: AbortSignal): AsyncGenerator<Uint8Array> {
+    try {
+      yield* body;
+    } catch (cause) {
+      throw this.#unreachable(cause, signal);
+    }
+  }
+
+  #unreachable(cause: unknown, signal?: AbortSignal): unknown {
+    if (signal?.aborted) return signal.reason;
+    // A connection that was cut had reached a daemon, which may well come back.
+    if (errnoOf(cause) === "ECONNRESET") this.#hasAnswered = true;
+    const why = messageOf(cause) || errnoOf(cause);
+    return new AgentdError(
+      "daemon_unreachable",
+      `cannot reach the daemon at ${this.#endpoint.url} (${why})`,
+      {
+        hint: "Check that it is running. `agentd restart` starts one on this machine.",
+        cause,
+      },
+    );
+  }
+
+  async #refusal({ status, body }: HttpResponse): Promise<unknown> {
+    const text = await textOf(this.#watched(body));
+    try {
+      const { code, message, hint }: ErrorBody = JSON.parse(text).error;
+      return new AgentdError(code, message, { hint, status });
+    } catch (cause) {
+      if (GATEWAY_STATUSES.has(status)) return this.#unreachable(new Error(`a proxy answered ${status}`));
+      return this.#stranger(`it answered ${status}`, cause);
+    }
+  }
+
+  #stranger(why: string, cause: unknown): AgentdError {
+    return new AgentdError("internal", `${this.#endpoint.url} does not look like agentd: ${why}`, {
+      hint: "Check the URL, with its path prefix if it has one.",
+      cause,
+    });
+  }
+}
+
+async function textOf(body: AsyncIterable<Uint8Array>): Promise<string> {
+  const decoder = new TextDecoder();
+  let text = "";
+  for await (const chunk of body) text += decoder.decode(chunk, { stream: true });
+  return text;
+}

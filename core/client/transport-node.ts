@@ -1,0 +1,58 @@
+import type { RequestOptions } from "node:https";
+import { credentialsOf, type Endpoint, type Transport, urlOf } from "./transport.js";
+
+const HANDSHAKE_MS = 10_000;
+
+function trust({ certificate }: Endpoint): RequestOptions {
+  if (!certificate) return {};
+  return { ca: certificate, allowPartialTrustChain: true, checkServerIdentity: () => undefined };
+}
+
+/** Built on `node:http`, as `fetch` is slow to load, gives up on long waits, and takes no certificate. */
+export const transport: Transport = {
+  async request(endpoint, { method, path, headers, body, signal }) {
+    const { request } = await (endpoint.url.startsWith("https:")
+      ? import("node:https")
+      : import("node:http"));
+    const options = {
+      method,
+      signal,
+      headers: { ...credentialsOf(endpoint), ...headers },
+      ...trust(endpoint),
+    };
+    return new Promise((resolve, reject) => {
+      request(urlOf(endpoint, path), options, (response) => {
+        resolve({ status: response.statusCode ?? 0, body: response });
+      })
+        .on("error", reject)
+        .end(body);
+    });
+  },
+
+  async connect(endpoint, path, listener) {
+    const { WebSocket } = await import("ws");
+    const options: RequestOptions = { headers: credentialsOf(endpoint), ...trust(endpoint) };
+    const socket = new WebSocket(urlOf(endpoint, path), {
+      ...options,
+      handshakeTimeout: HANDSHAKE_MS,
+      perMessageDeflate: false,
+      maxPayload: 0,
+      // The listener's owner gets the socket before the first message.
+      allowSynchronousEvents: false,
+    });
+    return new Promise((resolve, reject) => {
+      socket.on("error", reject);
+      socket.on("unexpected-response", (_request, response) => {
+        resolve({ status: response.statusCode ?? 0, body: response });
+      });
+      socket.on("open", () => {
+        socket.on("message", (data: Buffer, binary) => listener.message(binary ? data : data.toString()));
+        socket.on("close", (code, reason) => listener.closed(code, reason.toString()));
+        resolve({
+          send: (data) => new Promise((sent) => socket.send(data, () => sent())),
+          close: () => socket.close(1000),
+        });
+      });
+    });
+  },
+};

@@ -1,0 +1,54 @@
+/** `agentd/plugin`: the contract between the daemon and its plugins. */
+
+// So that a one-file plugin works where agentd is installed only globally.
+export { Hono } from "hono";
+export { z } from "zod";
+
+export type { Capabilities, Capability } from "../api/capabilities.js";
+export { type Deferred, deferred, within } from "../api/deadline.js";
+export { AgentdError, type ErrorCode, errnoOf, isAgentdError, messageOf } from "../api/errors.js";
+export type { DaemonEvent, Json, NewLogEntry } from "../api/history.js";
+export type { Caller, Role } from "../api/roles.js";
+export type { SessionInfo } from "../api/session.js";
+export type { Size } from "../api/size.js";
+export type { Health } from "../api/terminal.js";
+export type { Schema } from "../api/validation.js";
+export type {
+  Availability,
+  Backend,
+  BackendWith,
+  Exit,
+  Found,
+  Launch,
+  Process,
+  ProcessWith,
+  Sink,
+} from "./backend.js";
+export type {
+  Access,
+  CallContext,
+  RouteEnv,
+  Routes,
+  Stream,
+  StreamRequest,
+  StreamSocket,
+} from "./endpoints.js";
+export { checkLocalLaunch } from "./local/launch-check.js";
+export type { ProcessEntry } from "./local/process-table.js";
+export {
+  endProcesses,
+  listProcesses,
+  type ProcessTree,
+  programHealth,
+  signalProgram,
+} from "./local/process-tree.js";
+export {
+  type Contribution,
+  definePlugin,
+  type Logger,
+  type LogMethod,
+  type Plugin,
+  type SessionObserver,
+  type SetupContext,
+} from "./plugin.js";
+export { readJsonBody, runningSessionOf } from "./requests.js";

@@ -1,0 +1,130 @@
+import { basename } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
+import { errnoOf } from "../../api/errors.js";
+import type { Health } from "../../api/terminal.js";
+import { type ProcessEntry, readProcessTable } from "./process-table.js";
+
+/** The processes of one session on this machine. */
+export interface ProcessTree {
+  /** The session's id. Its program must have been started with that in AGENTD_SESSION. */
+  readonly session: string;
+  /** The leader of its terminal. Give it only while you know that it is alive, as pids are reused. */
+  readonly leader?: number;
+  /** The leader is the backend's own, and the program is its child. */
+  readonly supervised?: boolean;
+}
+
+const HANG_UP_AFTER_MS = 2000;
+const KILL_AFTER_MS = 3000;
+const GIVE_UP_AFTER_MS = 8000;
+const SHELLS = /^-?(ba|z|da|a|k|c|tc|fi)?sh$/;
+const KEYBOARD_SIGNALS = new Set(["SIGINT", "SIGQUIT", "SIGTSTP"]);
+
+const identityOf = ({ pid, started }: ProcessEntry): string => `${pid}@${started}`;
+
+/**
+ * Picks the leader, what shares its terminal, what carries the session's id, and all their descendants.
+ * Between them these catch background jobs, `nohup`, `setsid` and double forks.
+ */
+function membersOf(
+  table: readonly ProcessEntry[],
+  tree: ProcessTree,
+  known?: ReadonlySet<string>,
+): ProcessEntry[] {
+  const leader = table.find(({ pid }) => pid === tree.leader);
+  const others = table.filter(({ pid }) => pid > 1 && pid !== process.pid);
+  const members = new Set(
+    others.filter(
+      (entry) =>
+        entry === leader ||
+        entry.session === tree.session ||
+        (entry.terminal !== undefined && entry.terminal === leader?.terminal && leads(leader, table)) ||
+        known?.has(identityOf(entry)),
+    ),
+  );
+  for (const member of members) {
+    for (const entry of others) if (entry.ppid === member.pid) members.add(entry);
+  }
+  return [...members].filter((entry) => entry.state !== "zombie" && !(tree.supervised && entry === leader));
+}
+
+/** Just after its fork, a leader still shares its parent's terminal session, which is not ours to end. */
+function leads(leader: ProcessEntry, table: readonly ProcessEntry[]): boolean {
+  return table.find(({ pid }) => pid === leader.ppid)?.terminal !== leader.terminal;
+}
+
+function programOf(
+  table: readonly ProcessEntry[],
+  { leader, supervised }: ProcessTree,
+): ProcessEntry | undefined {
+  return table.find((entry) => (supervised ? entry.ppid : entry.pid) === leader && entry.state !== "zombie");
+}
+
+function send(pid: number, signal: NodeJS.Signals): void {
+  try {
+    process.kill(pid, signal);
+  } catch (error) {
+    // Gone since the scan, or running as another user, as under sudo: `endProcesses` reports those.
+    if (errnoOf(error) !== "ESRCH" && errnoOf(error) !== "EPERM") throw error;
+  }
+}
+
+/** An interactive shell ignores SIGTERM, and saves its history on SIGHUP. */
+function politeSignal({ command: [program = "", ...args] }: ProcessEntry): NodeJS.Signals {
+  const isInteractive = SHELLS.test(basename(program)) && args.every((argument) => argument.startsWith("-"));
+  return isInteractive ? "SIGHUP" : "SIGTERM";
+}
+
+/** A session's live processes. */
+export async function listProcesses(tree: ProcessTree): Promise<ProcessEntry[]> {
+  return membersOf(await readProcessTable(), tree);
+}
+
+/** Ends a session's processes: SIGTERM, then SIGHUP after 2 s, then SIGKILL after 3 s. Throws if any survive. */
+export async function endProcesses(tree: ProcessTree): Promise<void> {
+  const began = performance.now();
+  const known = new Set<string>();
+  let leaderIdentity: string | undefined;
+  let hungUp = false;
+  for (let round = 0; ; round++) {
+    const table = await readProcessTable();
+    const leader = table.find(({ pid }) => pid === tree.leader);
+    if (round === 0) leaderIdentity = leader && identityOf(leader);
+    const isSameLeader = leader !== undefined && identityOf(leader) === leaderIdentity;
+    const members = membersOf(table, { ...tree, leader: isSameLeader ? tree.leader : undefined }, known);
+    if (members.length === 0) return;
+
+    const elapsed = performance.now() - began;
+    if (elapsed > GIVE_UP_AFTER_MS)
+      throw new Error(`could not end process ${members.map(({ pid }) => pid).join(", ")}`);
+    const hangUp: boolean = !hungUp && elapsed > HANG_UP_AFTER_MS;
+    hungUp ||= hangUp;
+    // What appears after the first round may be the program's own cleanup, so it is left until the hang-up.
+    for (const member of members) {
+      known.add(identityOf(member));
+      if (elapsed > KILL_AFTER_MS) send(member.pid, "SIGKILL");
+      else if (hangUp) send(member.pid, "SIGHUP");
+      else if (round === 0) send(member.pid, politeSignal(member));
+      if (member.state === "stopped") send(member.pid, "SIGCONT");
+    }
+    await sleep(Math.min(5 * 2 ** round, 100));
+  }
+}
+
+/** Signals a session's program. SIGINT, SIGQUIT and SIGTSTP go to the foreground job, as from a keyboard. */
+export async function signalProgram(tree: ProcessTree, signal: NodeJS.Signals): Promise<void> {
+  const table = await readProcessTable();
+  const program = programOf(table, tree);
+  if (!program) return;
+  const toJob = KEYBOARD_SIGNALS.has(signal) && program.foreground > 1;
+  send(toJob ? -program.foreground : program.pid, signal);
+}
+
+/** A session's health, from the state of its program. */
+export async function programHealth(tree: ProcessTree): Promise<Health> {
+  const program = programOf(await readProcessTable(), tree);
+  if (!program) return { status: "unhealthy", detail: "the program has ended" };
+  if (program.state === "stopped")
+    return { status: "unhealthy", detail: "the program is stopped; send SIGCONT" };
+  return { status: "healthy" };
+}

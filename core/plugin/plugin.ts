@@ -1,0 +1,81 @@
+import type { Capabilities } from "../api/capabilities.js";
+import type { DaemonEvent, NewLogEntry } from "../api/history.js";
+import type { SessionInfo } from "../api/session.js";
+import type { Schema } from "../api/validation.js";
+import type { Backend, BackendWith } from "./backend.js";
+import type { Access, Routes, Stream } from "./endpoints.js";
+
+/** The version of this contract. */
+export const API_VERSION = 1;
+
+/** Writes one line to the daemon's log: a message, or fields and a message. */
+export interface LogMethod {
+  (message: string): void;
+  (fields: object, message?: string): void;
+}
+
+/** The daemon's structured log. */
+export type Logger = Readonly<Record<"debug" | "info" | "warn" | "error", LogMethod>>;
+
+/** A plugin's view of the sessions: it observes, and appends to logs. To act, use a caller's client. */
+export interface SessionObserver {
+  list(): SessionInfo[];
+  get(id: string): SessionInfo | undefined;
+  /** Calls `listener` with each event, until the returned function is called or the plugin closes. */
+  subscribe(listener: (event: DaemonEvent) => unknown): () => void;
+  log(id: string, entry: NewLogEntry): void;
+}
+
+/** What `setup` is given. */
+export interface SetupContext<Options> {
+  /** The instance's name: its key in the config. */
+  readonly name: string;
+  readonly options: Options;
+  readonly log: Logger;
+  /** A private folder for this instance, kept across restarts. */
+  readonly stateDir: string;
+  readonly sessions: SessionObserver;
+  /** A private, stable path for a unix socket, short enough whatever the state folder's length. */
+  socketPath(name: string): string;
+  /** Registers a cleanup. They run in reverse order at shutdown, and after a failed `setup`. */
+  onClose(cleanup: () => unknown): void;
+  /** The backend of a plugin that is listed earlier in the config, to build on. */
+  backend(name: string): Backend;
+}
+
+/** What a plugin adds to the daemon. Each part is optional. */
+export interface Contribution<B = Backend> {
+  readonly backend?: B;
+  /** Mounted at `/plugins/<instance>/`. */
+  readonly routes?: Routes;
+  /** WebSockets under the same prefix, by path. A path may have `:params`. */
+  readonly streams?: Readonly<Record<string, Stream>>;
+  /** By path as it is declared, such as `/ticks` or `GET /items/:id`; `*` covers the rest. Else `operator`. */
+  readonly access?: Readonly<Record<string, Access>>;
+}
+
+/** A plugin. It is trusted code, and runs in the daemon's process. */
+export interface Plugin<Options = unknown, Declared extends Partial<Capabilities> = Partial<Capabilities>> {
+  readonly name: string;
+  readonly apiVersion: typeof API_VERSION;
+  /** Checks the config entry's `options`. Without it, the entry may have none. */
+  readonly options?: Schema<Options>;
+  /** Backends only. What is left out is false. */
+  readonly capabilities?: Declared | CapabilitiesOf<Options, Declared>;
+  setup(
+    context: SetupContext<Options>,
+  ): Awaitable<Contribution<BackendWith<NoInfer<Declared>>>> | Awaitable<void>;
+}
+
+type Awaitable<T> = T | Promise<T>;
+
+/** Taken from a method, so that a plugin with its own options is still a `Plugin`. */
+type CapabilitiesOf<Options, Declared> = { of(options: Options): Declared }["of"];
+
+/** Returns its argument. It lets the compiler check the backend against the declared capabilities. */
+export function definePlugin<
+  Options = unknown,
+  const Declared extends Partial<Capabilities> = Partial<Capabilities>,
+>(plugin: Plugin<Options, Declared>): Plugin<Options, Declared> {
+  return plugin;
+}
