@@ -33,6 +33,7 @@ export const daemonSchema = z.object({
 
 export const stopDaemonSchema = z.strictObject({
   all: z.boolean().optional().describe("End every session first."),
+  restart: z.boolean().optional().describe("Exit with status 75, so that a service manager starts it again."),
 });
 
 export const stopResultSchema = z.object({

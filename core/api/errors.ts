@@ -22,6 +22,7 @@ export const ERRORS = {
   internal: [500, "A fault in agentd or a plugin. The daemon's log has the details."],
   invalid_config: [500, "The config has mistakes, so the daemon does not start."],
   cannot_start: [500, "The daemon cannot use its port or its state folder."],
+  already_running: [500, "Another daemon holds the state folder."],
   capability_missing: [501, "The session's backend cannot do this."],
   backend_unavailable: [503, "The backend cannot run here now, or its plugin failed."],
   shutting_down: [503, "The daemon is stopping. Retry once it is back."],

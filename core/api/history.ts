@@ -6,7 +6,7 @@ export const logEntrySchema = z.object({
   at: z.iso.datetime(),
   kind: z.string(),
   text: z.string(),
-  data: z.json(),
+  data: z.custom<Json>().describe("Any JSON value."),
 });
 
 export const logPageSchema = z.object({

@@ -86,4 +86,5 @@ export type ServerFrame =
   | { type: "control"; owner: "agent" | "user" }
   | { type: "state"; state: SessionState; reason?: string }
   | ({ type: "exit"; reason?: string } & ExitStatus)
+  | { type: "warning"; message: string }
   | ({ type: "error" } & ErrorBody);

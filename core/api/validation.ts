@@ -55,9 +55,14 @@ export async function check<T>(schema: Schema<T>, value: unknown, at: Path = [])
 /** Checks a request's value, and throws a 400 that names every mistake. */
 export async function parse<T>(schema: Schema<T>, value: unknown, at: Path = []): Promise<T> {
   const checked = await check(schema, value, at);
-  if (!checked.mistakes) return checked.value;
-  const hints = new Set(checked.mistakes.flatMap(({ hint }) => hint ?? []));
-  throw new AgentdError("invalid_request", checked.mistakes.map(describeMistake).join("; "), {
+  if (checked.mistakes) throw refusalOf(checked.mistakes);
+  return checked.value;
+}
+
+/** The 400 for a request with these mistakes. */
+export function refusalOf(mistakes: readonly Mistake[]): AgentdError {
+  const hints = new Set(mistakes.flatMap(({ hint }) => hint ?? []));
+  return new AgentdError("invalid_request", mistakes.map(describeMistake).join("; "), {
     hint: [...hints].join(" ") || undefined,
   });
 }

@@ -29,7 +29,7 @@ export class Client {
   }
 
   /** Stops the daemon. Persistent sessions keep running, unless `all` is set. */
-  stopDaemon(body: { all?: boolean } = {}): Promise<StopResult> {
+  stopDaemon(body: { all?: boolean; restart?: boolean } = {}): Promise<StopResult> {
     return this.request("POST", "/v1/daemon/stop", { body });
   }
 

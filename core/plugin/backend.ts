@@ -71,7 +71,7 @@ export interface Process {
   readonly handle?: Json;
   /** The first `offset` bytes of output are stored, and `recover` will not ask for them. */
   ack?(offset: number): void;
-  /** Lets go of it, and leaves it running. */
+  /** Lets go of it, and leaves it running. Also called once its exit is stored, which you may then forget. */
   release?(): Promise<void>;
   /** Declared capabilities that this one process lacks, set to false. */
   readonly capabilities?: Partial<Capabilities>;

@@ -11,7 +11,7 @@ export class CleanupStack {
 
   /** A cleanup that is added too late, as by a `setup` that timed out, runs at once. */
   add(cleanup: () => unknown): void {
-    if (this.#closing) this.#closing = this.#closing.then(() => this.#run(cleanup));
+    if (this.#closing !== undefined) this.#closing = this.#closing.then(() => this.#run(cleanup));
     else this.#cleanups.push(cleanup);
   }
 

@@ -1,0 +1,23 @@
+/** What agentd knows about its own plugins. It is data here, so that the core names none of them. */
+
+/** The plugins that a bare name in `use` means. */
+export const BUILT_INS: readonly string[] = ["tmux", "pty"];
+
+/** The plugins that load when the config lists none: those that need no settings. */
+export const DEFAULT_PLUGINS: readonly string[] = ["tmux", "pty"];
+
+/** With no backend chosen, the first of these that is configured and can run. */
+export const PREFERRED_BACKENDS: readonly string[] = ["tmux", "pty"];
+
+/** What `auto` tries, in order, for a caller with these variables. */
+export function autoBackends(env: Readonly<Record<string, string | undefined>>): string[] {
+  return [...(env.TMUX ? ["tmux"] : []), ...(env.TERM_PROGRAM === "iTerm.app" ? ["iterm2"] : []), "pty"];
+}
+
+/** Variables that describe the terminal that a caller or the daemon runs in, and would mislead a session. */
+export const OUTER_TERMINAL_VARIABLES =
+  /^(TERM|TERMCAP|COLORTERM|COLORFGBG|COLUMNS|LINES|STY|WINDOW|WINDOWID|TMUX|TMUX_PANE|GPG_TTY|SSH_TTY|VTE_VERSION|WT_SESSION|ZELLIJ|(TERM|LC_TERMINAL|ITERM|KITTY|WEZTERM|ALACRITTY|GHOSTTY|KONSOLE|ZELLIJ)_.*|LC_TERMINAL)$/;
+
+export function builtInUrl(name: string): string {
+  return new URL(`../plugins/${name}/index.js`, import.meta.url).href;
+}

@@ -1,0 +1,65 @@
+import { readFile } from "node:fs/promises";
+import { dirname, extname } from "node:path";
+import { AgentdError, messageOf } from "../core/api/errors.js";
+import { isRecord } from "../core/api/validation.js";
+import { defaultExportOf, moduleLoader } from "./modules.js";
+
+const SCRIPT_EXTENSIONS = new Set([".ts", ".mts", ".cts", ".js", ".mjs", ".cjs"]);
+
+/** Reads or runs a config file, and gives its value unchecked. */
+export async function readConfigFile(file: string): Promise<unknown> {
+  const extension = extname(file).toLowerCase();
+  const refuse = (why: string, hint: string, cause?: unknown): AgentdError =>
+    new AgentdError("invalid_config", `cannot load ${file}: ${why}`, { hint, cause });
+  if (extension !== ".json" && !SCRIPT_EXTENSIONS.has(extension)) {
+    throw refuse("its extension is not a known one", "A config file ends in .ts, .js, .mjs or .json.");
+  }
+
+  let value: unknown;
+  try {
+    const text = decode(await readFile(file));
+    value = extension === ".json" ? parseJson(text) : await evaluate(text, file);
+  } catch (cause) {
+    const [summary = ""] = messageOf(cause).split("\nRequire stack:");
+    const hint =
+      extension === ".json"
+        ? "JSON needs plain double quotes, and allows no comments or trailing commas. A .ts config allows them."
+        : "Fix that, then start again.";
+    throw refuse(summary.replace(/\s*\n\s*/g, " "), hint, cause);
+  }
+  if (!isRecord(value)) {
+    throw refuse(
+      "it does not hold a config object",
+      "It should be { … } in JSON, or export default defineConfig({ … }).",
+    );
+  }
+  return value;
+}
+
+/** Takes UTF-8, or the UTF-16 that Windows tools write, and drops a byte order mark. */
+function decode(bytes: Buffer): string {
+  const mark = bytes.subarray(0, 2).toString("hex");
+  const encoding = { fffe: "utf-16le", feff: "utf-16be" }[mark] ?? "utf-8";
+  try {
+    return new TextDecoder(encoding, { fatal: true }).decode(bytes);
+  } catch (cause) {
+    throw new Error("it is not UTF-8 text; save it as UTF-8", { cause });
+  }
+}
+
+function parseJson(text: string): unknown {
+  try {
+    return JSON.parse(text);
+  } catch (cause) {
+    const [, why, position] = /^(.*) at position (\d+)/s.exec(messageOf(cause)) ?? [];
+    if (!position) throw cause;
+    throw new Error(`${why} on line ${text.slice(0, Number(position)).split("\n").length}`, { cause });
+  }
+}
+
+async function evaluate(text: string, filename: string): Promise<unknown> {
+  const loader = await moduleLoader(dirname(filename));
+  const module = await loader.evalModule(text, { filename, async: true, forceTranspile: true });
+  // A file with no export at all looks like CommonJS that exports {}.
+  return /\bexport\b|\bexports\b/.test(text) ? defaultExportOf(module) : undefined;
+}

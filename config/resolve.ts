@@ -1,0 +1,132 @@
+import { readFile } from "node:fs/promises";
+import { BlockList, isIPv6 } from "node:net";
+import { dirname, resolve } from "node:path";
+import { createSecureContext } from "node:tls";
+import { messageOf } from "../core/api/errors.js";
+import { suggest } from "../core/api/nearest.js";
+import { check, isRecord, type Mistake } from "../core/api/validation.js";
+import { DEFAULT_PLUGINS } from "./built-ins.js";
+import type { Environment } from "./folders.js";
+import { configError, type SourcedMistake } from "./mistakes.js";
+import { type Flags, readOverrides, type Sourced } from "./overrides.js";
+import { type ConfiguredPlugin, importPlugin } from "./plugins.js";
+import { configSchema, pluginEntrySchema, pluginNameSchema, type Settings } from "./schema.js";
+
+/** Where a config came from, and what overrides it. */
+export interface ConfigOrigin {
+  readonly file?: string;
+  readonly flags: Flags;
+  readonly env: Environment;
+}
+
+/** A config with no mistakes, its overrides applied and its plugins imported. */
+export interface ResolvedConfig {
+  readonly file: string | undefined;
+  readonly settings: Settings;
+  readonly plugins: readonly ConfiguredPlugin[];
+  /** An instance's exact name, or `auto`. Undefined if none was chosen. */
+  readonly backend: Sourced<string> | undefined;
+  readonly tls: { readonly cert: string; readonly key: string } | undefined;
+}
+
+const LOOPBACK = new BlockList();
+LOOPBACK.addSubnet("127.0.0.0", 8);
+LOOPBACK.addAddress("::1", "ipv6");
+
+export function isLoopback(host: string): boolean {
+  return host === "localhost" || LOOPBACK.check(host, isIPv6(host) ? "ipv6" : "ipv4");
+}
+
+/** The name among `names` that the user means: case and surrounding spaces do not matter. */
+export function matchName(given: string, names: readonly string[]): string | undefined {
+  const wanted = given.trim();
+  return names.includes(wanted) ? wanted : names.find((name) => name.toLowerCase() === wanted.toLowerCase());
+}
+
+/** Checks a config. Each step goes on past a mistake, so that one error reports them all. */
+export async function resolveConfig(
+  config: unknown,
+  { file, flags, env }: ConfigOrigin,
+): Promise<ResolvedConfig> {
+  const source = file ?? "the config";
+  const folder = file ? dirname(file) : process.cwd();
+  const given = isRecord(config) ? config : {};
+  const inFile: Mistake[] = [];
+  const elsewhere: SourcedMistake[] = [];
+
+  const checked = await check(configSchema, config);
+  inFile.push(...(checked.mistakes ?? []));
+  const overrides = await readOverrides(flags, env, elsewhere);
+  const plugins = await importPlugins(given.plugins, folder, inFile);
+
+  const named = typeof given.backend === "string" && given.backend.trim();
+  const chosen = overrides.backend ?? (named ? { value: named, source } : undefined);
+  const backends = plugins.filter(({ plugin }) => !plugin || plugin.capabilities).map(({ name }) => name);
+  const backend = chosen && matchName(chosen.value, [...plugins.map(({ name }) => name), "auto"]);
+  if (chosen && !backend) {
+    const message = `backend "${chosen.value}" is not configured`;
+    const hint = suggest(chosen.value, [...backends, "auto"], "Configured");
+    elsewhere.push({ path: overrides.backend ? [] : ["backend"], message, hint, source: chosen.source });
+  }
+
+  const server = configSchema.shape.server.safeParse(given.server).data;
+  const host = overrides.host?.value ?? server?.host;
+  const tls = server?.tls && (await readTls(server.tls, folder, inFile));
+  if (server && host && !isLoopback(host) && !server.tls && !server.behindProxy) {
+    elsewhere.push({
+      path: overrides.host ? [] : ["server", "host"],
+      message: `"${host}" is not loopback, so tokens would cross the network in the clear`,
+      hint: "Set server.tls, or server.behindProxy if a proxy in front provides TLS.",
+      source: overrides.host?.source ?? source,
+    });
+  }
+
+  const mistakes = [...inFile.map((mistake) => ({ ...mistake, source })), ...elsewhere];
+  if (checked.mistakes || mistakes.length > 0) throw configError(mistakes);
+  const { backend: _backend, plugins: _plugins, ...settings } = checked.value;
+  settings.server.host = host ?? settings.server.host;
+  settings.server.port = overrides.port?.value ?? settings.server.port;
+  return {
+    file,
+    settings,
+    plugins,
+    tls,
+    backend: chosen && backend ? { ...chosen, value: backend } : undefined,
+  };
+}
+
+async function importPlugins(
+  listed: unknown,
+  folder: string,
+  mistakes: Mistake[],
+): Promise<ConfiguredPlugin[]> {
+  const entries = isRecord(listed)
+    ? Object.entries(listed)
+    : DEFAULT_PLUGINS.map((name) => [name, {}] as const);
+  const plugins: ConfiguredPlugin[] = [];
+  for (const [name, value] of entries) {
+    const entry = pluginEntrySchema.loose().safeParse(value).data;
+    const isSound = entry && pluginNameSchema.safeParse(name).success;
+    plugins.push(
+      isSound ? await importPlugin(name, entry, folder, mistakes) : { name, failure: "its entry is wrong" },
+    );
+  }
+  return plugins;
+}
+
+async function readTls(
+  paths: { cert: string; key: string },
+  folder: string,
+  mistakes: Mistake[],
+): Promise<ResolvedConfig["tls"]> {
+  try {
+    const read = (path: string): Promise<string> => readFile(resolve(folder, path), "utf8");
+    const tls = { cert: await read(paths.cert), key: await read(paths.key) };
+    createSecureContext(tls);
+    return tls;
+  } catch (error) {
+    const hint = "Give the paths of a PEM certificate and of its unencrypted key.";
+    mistakes.push({ path: ["server", "tls"], message: messageOf(error), hint });
+    return undefined;
+  }
+}

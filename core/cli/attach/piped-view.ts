@@ -1,0 +1,58 @@
+import { stripVTControlCharacters } from "node:util";
+import type { Attachment, Client, SessionInfo } from "../../client/index.js";
+import { note } from "../output.js";
+import type { Outcome } from "./view.js";
+
+const END_OF_FILE = "\x04";
+
+/** A snapshot as plain lines. Its last cursor move says whether the last line is finished. */
+function plainText(snapshot: Uint8Array): string {
+  const drawn = Buffer.from(snapshot).toString();
+  const spaced = drawn
+    .replace(/\x1b\].*?\x07|\x1b\[\d* q|\x1b\[[>][\d;]*[mu]/g, "")
+    .replace(/\x1b\[(\d*)C/g, (_, cells) => " ".repeat(Number(cells || 1)));
+  const text = stripVTControlCharacters(spaced);
+  const column = [...drawn.matchAll(/\x1b\[\d+;(\d+)H/g)].at(-1)?.[1];
+  return text && column === "1" && !text.endsWith("\n") ? `${text}\r\n` : text;
+}
+
+/** With `endsInput`, the end of standard input is passed on as Ctrl-D, so that `echo hi | agentd run cat` ends. */
+async function forwardInput(attachment: Attachment, endsInput: boolean): Promise<void> {
+  let isMidLine = false;
+  for await (const chunk of process.stdin) {
+    await attachment.write(chunk);
+    isMidLine = chunk.at(-1) !== 0x0a;
+  }
+  // In the middle of a line, the first Ctrl-D only hands that line over.
+  if (endsInput) await attachment.write(END_OF_FILE.repeat(isMidLine ? 2 : 1));
+}
+
+/** Relays a session to and from pipes or files. Nothing is skipped, as no person is there to mind the wait. */
+export async function viewThroughPipes(
+  client: Client,
+  session: SessionInfo,
+  readonly: boolean,
+  isNew: boolean,
+): Promise<Outcome> {
+  let isSnapshotNext = false;
+  let snapshots = 0;
+  const attachment = await client.sessions.attach(session.id, {
+    lossless: true,
+    readonly,
+    onFrame(frame) {
+      isSnapshotNext = frame.type === "snapshot";
+      if (frame.type === "warning" || frame.type === "error") note(frame.message);
+    },
+    onOutput(bytes) {
+      if (isSnapshotNext && snapshots++ > 0)
+        note("output was interrupted; what follows begins with the screen as it is now");
+      const data = isSnapshotNext ? plainText(bytes) : bytes;
+      isSnapshotNext = false;
+      return new Promise((written) => process.stdout.write(data, () => written()));
+    },
+  });
+  if (!readonly)
+    forwardInput(attachment, isNew).catch((error: unknown) => note(`standard input failed: ${error}`));
+  const ending = await attachment.done;
+  return ending ? { ending } : {};
+}

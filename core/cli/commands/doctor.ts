@@ -1,0 +1,124 @@
+import { accessSync, constants, existsSync } from "node:fs";
+import { dirname, resolve } from "node:path";
+import { DEFAULT_PORT } from "../../../config/schema.js";
+import { isAgentdError, messageOf } from "../../api/errors.js";
+import type { Client, PluginInfo } from "../../client/index.js";
+import { inspect } from "../../runtime/inspect.js";
+import type { Invocation } from "../../store/daemon-record.js";
+import { localDaemon, stateDir } from "../connect.js";
+import { lastInvocation } from "../last-invocation.js";
+import { loadConfig } from "../load-config.js";
+import { paint, print, printable, printJson, type Style } from "../output.js";
+import { checkPort } from "../port-check.js";
+import { connectIfUp, implicitInvocation } from "../start-daemon.js";
+
+/** `fail` means that sessions cannot run; `warn`, that something is missing which they can do without. */
+interface Finding {
+  readonly check: string;
+  readonly status: "ok" | "warn" | "fail";
+  readonly message: string;
+  readonly hint?: string;
+}
+
+const STYLES: Record<Finding["status"], Style> = { ok: "green", warn: "yellow", fail: "red" };
+const OLDEST_NODE = "20.19.0";
+
+function finding(check: string, status: Finding["status"], error: unknown, hint?: string): Finding {
+  return { check, status, message: messageOf(error), hint: isAgentdError(error) ? error.hint : hint };
+}
+
+function nodeVersion(): Finding {
+  const { node } = process.versions;
+  return node.localeCompare(OLDEST_NODE, "en", { numeric: true }) >= 0
+    ? finding("node", "ok", node)
+    : finding("node", "fail", `${node} is too old`, `Install Node.js ${OLDEST_NODE} or later.`);
+}
+
+function stateFolder(): Finding {
+  let existing = stateDir;
+  while (!existsSync(existing)) existing = dirname(existing);
+  try {
+    accessSync(`${existing}/`, constants.W_OK | constants.X_OK);
+    return finding("state", "ok", stateDir);
+  } catch (error) {
+    return finding(
+      "state",
+      "fail",
+      `${stateDir}: ${messageOf(error)}`,
+      "Set AGENTD_HOME to a folder that you can write to.",
+    );
+  }
+}
+
+function pluginFinding({ name, state, reason, hint, detail }: PluginInfo): Finding {
+  return state === "ready"
+    ? finding(name, "ok", detail ?? "ready")
+    : finding(name, "warn", `${state}: ${reason}`, hint);
+}
+
+async function ofDaemon(client: Client): Promise<Finding[]> {
+  const { url, pid, version, warnings } = await client.daemon();
+  const lost = await client.sessions.list({ state: "disconnected" });
+  return [
+    finding("daemon", "ok", `${version} on ${url} (pid ${pid})`),
+    ...warnings.map((warning) => finding("daemon", "warn", warning, "Make room on the state folder's disk.")),
+    ...lost.map(({ id, reason }) => finding("session", "warn", `${id} is disconnected: ${reason}`)),
+  ];
+}
+
+async function ofConfig(invocation: Invocation, isDaemonUp: boolean): Promise<Finding[]> {
+  const config = await loadConfig(invocation);
+  const { backend, plugins } = await inspect(config);
+  const findings = [
+    finding("config", "ok", config.file ?? "no file, so the built-in backends load"),
+    ...plugins.map(pluginFinding),
+    typeof backend === "string"
+      ? finding("backend", "ok", `new sessions use ${backend}`)
+      : finding("backend", "fail", backend),
+  ];
+  const { host, port } = config.settings.server;
+  if (!isDaemonUp) {
+    // A daemon that `agentd run` starts moves to a free port, unless one is configured.
+    await checkPort(host, port ?? DEFAULT_PORT).catch((error: unknown) =>
+      findings.push(finding("port", port ? "fail" : "warn", error)),
+    );
+  }
+  return findings;
+}
+
+export async function doctor({ config, json }: { config?: string; json?: boolean }): Promise<number> {
+  const findings = [nodeVersion(), stateFolder()];
+  let client: Client | undefined;
+  try {
+    client = await connectIfUp();
+    findings.push(
+      ...(client
+        ? await ofDaemon(client)
+        : [finding("daemon", "ok", "not running; `agentd run` starts one")]),
+    );
+  } catch (error) {
+    findings.push(finding("daemon", "fail", error));
+  }
+  try {
+    // Like an implicit start, this runs no config from the current folder unless it is asked to.
+    const invocation = (client && localDaemon() && lastInvocation()) || implicitInvocation();
+    findings.push(
+      ...(await ofConfig(
+        { ...invocation, ...(config && { config: resolve(config) }) },
+        client !== undefined,
+      )),
+    );
+  } catch (error) {
+    findings.push(finding("config", "fail", error));
+  }
+
+  if (json) printJson({ findings });
+  const width = Math.max(...findings.map(({ check }) => check.length));
+  for (const { check, status, message, hint } of json ? [] : findings) {
+    const lines = [...message.split("\n"), ...(hint ? [hint] : [])].map(printable);
+    print(
+      `${paint(STYLES[status], status.padEnd(4))}  ${check.padEnd(width)}  ${lines.join(`\n${" ".repeat(width + 8)}`)}`,
+    );
+  }
+  return findings.some(({ status }) => status === "fail") ? 1 : 0;
+}

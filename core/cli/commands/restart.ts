@@ -1,0 +1,81 @@
+import { resolve } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
+import { AgentdError, isAgentdError } from "../../api/errors.js";
+import type { Client } from "../../client/index.js";
+import { inspect } from "../../runtime/inspect.js";
+import type { DaemonRecord, Invocation } from "../../store/daemon-record.js";
+import { isDaemonNamed, localDaemon } from "../connect.js";
+import { lastInvocation } from "../last-invocation.js";
+import { loadConfig } from "../load-config.js";
+import { count, note, print } from "../output.js";
+import { checkPort } from "../port-check.js";
+import { connectIfUp, connectOrStart, implicitInvocation } from "../start-daemon.js";
+import { stopDaemon } from "./stop.js";
+
+const SUPERVISOR_MS = 60_000;
+const POLL_MS = 100;
+
+/** Throws whatever would keep a daemon from starting this way. */
+async function rehearse(invocation: Invocation, running: DaemonRecord | undefined): Promise<void> {
+  try {
+    const config = await loadConfig(invocation);
+    const { backend, plugins } = await inspect(config);
+    if (typeof backend !== "string") throw backend;
+    const { host, port } = config.settings.server;
+    if (port && port !== Number(running && new URL(running.url).port)) await checkPort(host, port);
+    for (const { name, state, reason } of plugins)
+      if (state === "failed") note(`warning: plugin "${name}" fails: ${reason}`);
+  } catch (error) {
+    if (running && isAgentdError(error)) note("nothing was stopped: the daemon runs on with its old config");
+    throw error;
+  }
+}
+
+async function awaitSupervisor(old: DaemonRecord): Promise<Client> {
+  for (const giveUpAt = Date.now() + SUPERVISOR_MS; Date.now() < giveUpAt; await sleep(POLL_MS)) {
+    const client = (localDaemon()?.pid ?? old.pid) !== old.pid && (await connectIfUp());
+    if (client) return client;
+  }
+  throw new AgentdError(
+    "cannot_start",
+    "the daemon stopped, and its service manager has not started it again",
+    {
+      hint: "Look at the service's status and log. The sessions are still running.",
+    },
+  );
+}
+
+export async function restart(options: { config?: string }): Promise<void> {
+  const old = await connectIfUp();
+  const running = old && localDaemon();
+  if ((isDaemonNamed() && !running) || (running && !running.invocation)) {
+    throw new AgentdError("invalid_request", "that daemon was not started by `agentd` on this state folder", {
+      hint: "Restart it where and how it was started.",
+    });
+  }
+  const invocation = {
+    ...(lastInvocation() ?? implicitInvocation()),
+    ...(options.config && { config: resolve(options.config) }),
+  };
+  if (running && invocation.supervised && invocation.config !== running.invocation?.config) {
+    throw new AgentdError("invalid_request", "a service manager chooses this daemon's config", {
+      hint: "Change it in the service's file.",
+    });
+  }
+  await rehearse(invocation, running);
+
+  let client: Client;
+  if (old && running && invocation.supervised) {
+    await old.stopDaemon({ restart: true });
+    client = await awaitSupervisor(running);
+  } else {
+    if (old) await stopDaemon(old, {});
+    // From here on the daemon is the one of the state folder, at whichever port it gets.
+    delete process.env.AGENTD_URL;
+    client = await connectOrStart(invocation);
+  }
+  const live = (await client.sessions.list()).filter(({ exit }) => !exit);
+  print(
+    `agentd: ${old ? "restarted" : "started"} on ${(await client.daemon()).url}, with ${count(live.length, "live session")}`,
+  );
+}

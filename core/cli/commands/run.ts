@@ -1,0 +1,103 @@
+import { AgentdError } from "../../api/errors.js";
+import type { Client, CreateSession, SessionInfo } from "../../client/index.js";
+import { DetachKey } from "../attach/detach-key.js";
+import { terminalSize } from "../attach/raw-terminal.js";
+import { view } from "../attach/view.js";
+import { referTo } from "../exit-status.js";
+import { note, print, printJson } from "../output.js";
+import { connectOrStart } from "../start-daemon.js";
+
+interface RunOptions
+  extends Pick<CreateSession, "backend" | "name" | "cwd" | "env" | "cols" | "rows" | "network"> {
+  detach?: boolean;
+  json?: boolean;
+  label?: Record<string, string>;
+  option?: Record<string, string>;
+  maxLifetime?: number;
+  idleTimeout?: number;
+  memory?: string;
+  cpus?: number;
+  pids?: number;
+  detachKey: string;
+}
+
+const PROGRESS_MS = 250;
+
+function jsonOrText(text: string): unknown {
+  try {
+    return JSON.parse(text);
+  } catch {
+    return text;
+  }
+}
+
+function caller(): CreateSession["caller"] {
+  const variables = Object.entries(process.env).flatMap(([name, value]) =>
+    name === "AGENTD_TOKEN" || !/^[^=]+$/.test(name) || value === undefined ? [] : [[name, value] as const],
+  );
+  try {
+    return { cwd: process.cwd(), env: Object.fromEntries(variables) };
+  } catch (cause) {
+    throw new AgentdError("folder_not_found", "the current folder no longer exists", {
+      hint: "Change to one that does.",
+      cause,
+    });
+  }
+}
+
+function requestOf(command: string[], options: RunOptions): CreateSession {
+  const { name, cwd, env, network, memory, cpus, pids, option } = options;
+  const size = terminalSize();
+  return {
+    name,
+    backend: options.backend ?? (process.env.AGENTD_BACKEND?.trim() || undefined),
+    command: command.length > 0 ? command : undefined,
+    cwd,
+    env,
+    caller: caller(),
+    labels: options.label,
+    cols: options.cols ?? size?.cols,
+    rows: options.rows ?? size?.rows,
+    limits: { memory, cpus, pids },
+    network,
+    max_lifetime_s: options.maxLifetime,
+    idle_timeout_s: options.idleTimeout,
+    options:
+      option && Object.fromEntries(Object.entries(option).map(([key, text]) => [key, jsonOrText(text)])),
+  };
+}
+
+/** Shows a slow start's progress, and throws if the start then fails. */
+async function untilStarted(client: Client, created: SessionInfo): Promise<SessionInfo> {
+  let session = created;
+  for (let shown: string | undefined; session.state === "starting"; ) {
+    const progress = session.reason ?? "starting";
+    if (progress !== shown) note(progress);
+    shown = progress;
+    ({ session } = await client.sessions.wait(session.id, { exit: true, timeout_ms: PROGRESS_MS }));
+  }
+  const { exit, reason } = session;
+  if (created !== session && reason && exit?.code === null && exit.signal === null)
+    throw new AgentdError("backend_unavailable", reason);
+  return session;
+}
+
+export async function run(command: string[], options: RunOptions): Promise<number> {
+  const detachKey = new DetachKey(options.detachKey);
+  const staysDetached = options.detach || options.json;
+  const request = { ...requestOf(command, options), hold_output: !staysDetached };
+  const client = await connectOrStart();
+  const session = await untilStarted(client, await client.sessions.create(request));
+
+  if (!staysDetached && session.capabilities.terminal_streaming)
+    return view(client, session, { detachKey, isNew: true });
+  if (!staysDetached) {
+    const name = referTo(session);
+    note(
+      `backend "${session.backend}" cannot stream a terminal, so the session stays detached. Use: agentd screen ${name}`,
+    );
+  }
+  if (options.json) printJson(session);
+  else print(session.id);
+  return 0;
+}

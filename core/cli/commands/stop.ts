@@ -1,0 +1,48 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import { AgentdError } from "../../api/errors.js";
+import type { Client, StopResult } from "../../client/index.js";
+import { localDaemon, stateDir } from "../connect.js";
+import { lastInvocation } from "../last-invocation.js";
+import { count, print } from "../output.js";
+import { connectIfUp, connectOrStart } from "../start-daemon.js";
+
+const STOP_MS = 60_000;
+const POLL_MS = 20;
+
+export function describeStop({ left_running: left, ended }: StopResult): string {
+  const parts = ["stopped"];
+  if (ended.length > 0) parts.push(`${count(ended.length, "session")} ended`);
+  if (left.length > 0) {
+    const [keep, them] = left.length === 1 ? ["keeps", "it"] : ["keep", "them"];
+    parts.push(
+      `${count(left.length, "session")} ${keep} running (\`agentd restart\` brings ${them} back, \`agentd stop --all\` ends ${them})`,
+    );
+  }
+  return parts.join("; ");
+}
+
+/** Stops the daemon. For a local one, resolves only once it has let go of the state folder. */
+export async function stopDaemon(client: Client, request: { all?: boolean }): Promise<StopResult> {
+  const local = localDaemon();
+  const result = await client.stopDaemon(request);
+  if (!local) return result;
+  const { isStateFolderLocked } = await import("../../store/state-lock.js");
+  const isReplaced = (): boolean => (localDaemon()?.pid ?? local.pid) !== local.pid;
+  for (
+    const giveUpAt = Date.now() + STOP_MS;
+    !isReplaced() && isStateFolderLocked(stateDir);
+    await sleep(POLL_MS)
+  ) {
+    if (Date.now() > giveUpAt)
+      throw new AgentdError("internal", `the daemon (pid ${local.pid}) is still stopping`);
+  }
+  return result;
+}
+
+export async function stop({ all }: { all?: boolean }): Promise<void> {
+  let client = await connectIfUp();
+  const last = lastInvocation();
+  // Only a daemon can reach the sessions that the last one left running.
+  if (!client && all && last) client = await connectOrStart(last);
+  print(`agentd: ${client ? describeStop(await stopDaemon(client, { all })) : "no daemon is running"}`);
+}

@@ -1,0 +1,47 @@
+import { AgentdError } from "../../api/errors.js";
+import type { Wait } from "../../client/index.js";
+import { connect } from "../connect.js";
+import { endingOf, statusOf } from "../exit-status.js";
+import { note, printJson } from "../output.js";
+
+/** As `timeout` reports it. */
+const TIMED_OUT = 124;
+/** Short enough for a proxy's usual limit on a quiet request. */
+const LONGEST_REQUEST_MS = 50_000;
+
+interface WaitOptions {
+  text?: string;
+  regex?: string;
+  idle?: number;
+  exit?: true;
+  timeout?: number;
+  json?: boolean;
+}
+
+export async function wait(
+  id: string,
+  { text, regex, idle, exit, timeout, json }: WaitOptions,
+): Promise<number> {
+  const given = [text, regex, idle, exit].filter((value) => value !== undefined).length;
+  if (given > 1)
+    throw new AgentdError("invalid_request", "give only one of --text, --regex, --idle and --exit");
+  const condition: Wait =
+    given === 0 ? { exit: true } : { text, regex, exit, idle_ms: idle && Math.round(idle * 1000) };
+  const deadline = Date.now() + (timeout ?? Number.POSITIVE_INFINITY) * 1000;
+  const { sessions } = connect();
+  // By id from here on, as the name could pass to another session.
+  const target = (await sessions.get(id)).id;
+
+  for (;;) {
+    const timeout_ms = Math.round(Math.max(0, Math.min(deadline - Date.now(), LONGEST_REQUEST_MS)));
+    const result = await sessions.wait(target, { ...condition, timeout_ms });
+    const { matched, session } = result;
+    if (!matched && !session.exit && Date.now() < deadline) continue;
+
+    if (json) printJson(result);
+    if (matched && condition.exit && session.reason) note(`it ended: ${session.reason}`);
+    if (matched) return condition.exit ? statusOf(endingOf(session)) : 0;
+    note(session.exit ? "the session ended first" : "timed out");
+    return session.exit ? 1 : TIMED_OUT;
+  }
+}

@@ -1,0 +1,81 @@
+import { stateFolder } from "../../config/folders.js";
+import { checkToken, readOwnerToken } from "../access/owner-token.js";
+import { AgentdError } from "../api/errors.js";
+import { type Client, createClient, type Endpoint } from "../client/index.js";
+import { type DaemonRecord, readDaemonRecord } from "../store/daemon-record.js";
+
+const LOOPBACK_NAMES = /^(localhost|127\.0\.0\.1|\[::1\])$/;
+
+export const stateDir: string = stateFolder(process.env);
+
+/** Whether `url` means the daemon of this state folder, the only one that may be shown its token. */
+function isRecorded(url: URL, record: DaemonRecord): boolean {
+  const recorded = new URL(record.url);
+  const isSameHost =
+    url.hostname === recorded.hostname ||
+    (url.hostname === "localhost" && LOOPBACK_NAMES.test(recorded.hostname));
+  return isSameHost && url.port === recorded.port && url.protocol === recorded.protocol;
+}
+
+function givenUrl(): URL | undefined {
+  const text = process.env.AGENTD_URL?.trim();
+  if (!text) return undefined;
+  if (/^https?:\/\//i.test(text) && URL.canParse(text)) return new URL(text);
+  throw new AgentdError("invalid_config", `AGENTD_URL is not a URL: "${text}"`, {
+    hint: "Give one such as http://127.0.0.1:7420.",
+  });
+}
+
+/** The record of the daemon that commands go to, if that is the one running on this state folder. */
+export function localDaemon(): DaemonRecord | undefined {
+  const [url, record] = [givenUrl(), readDaemonRecord(stateDir)];
+  return record && (!url || isRecorded(url, record)) ? record : undefined;
+}
+
+/** Whether AGENTD_URL names the daemon, so that none may be started in its place. */
+export function isDaemonNamed(): boolean {
+  return givenUrl() !== undefined;
+}
+
+function tokenFor(local: DaemonRecord | undefined): string {
+  const given = process.env.AGENTD_TOKEN?.trim();
+  if (given) return checkToken(given, "AGENTD_TOKEN");
+  const refuse = (why: string): AgentdError =>
+    new AgentdError("unauthorized", `there is no token to use: ${why}`, { hint: "Set AGENTD_TOKEN." });
+  if (process.env.AGENTD_SESSION) {
+    throw new AgentdError(
+      "unauthorized",
+      "this is an agentd session, and a session is not given the owner token",
+      {
+        hint: "Run the command from a terminal outside agentd, or set AGENTD_TOKEN.",
+      },
+    );
+  }
+  if (!local) throw refuse("the daemon at AGENTD_URL is not the one that runs on this state folder");
+  const stored = readOwnerToken(stateDir);
+  if (!stored) throw refuse("the daemon was started with its own");
+  return stored;
+}
+
+function locate(): Endpoint | undefined {
+  const local = localDaemon();
+  const url = givenUrl()?.href ?? local?.url;
+  return url === undefined ? undefined : { url, token: tokenFor(local), certificate: local?.certificate };
+}
+
+/** A client of the daemon at AGENTD_URL, else of the one in the state folder. Undefined if there is none. */
+export function tryConnect(reconnectMs?: number): Client | undefined {
+  const endpoint = locate();
+  return (
+    endpoint &&
+    createClient({ ...endpoint, reconnectMs, relocate: () => (isDaemonNamed() ? undefined : locate()) })
+  );
+}
+
+export function connect(reconnectMs?: number): Client {
+  const client = tryConnect(reconnectMs);
+  if (client) return client;
+  throw new AgentdError("daemon_unreachable", `no daemon is running on ${stateDir}`, {
+    hint: "`agentd run` starts one with a new session. `agentd restart` starts one, and brings back the sessions that were left running.",
+  });
+}

@@ -1,0 +1,20 @@
+import { constants } from "node:os";
+import type { Ending, SessionInfo } from "../client/index.js";
+import { shellWord } from "./output.js";
+
+/** The status with which a shell would report this end. One that is unknown is a failure only if it has a reason. */
+export function statusOf({ code, signal, reason }: Ending): number {
+  const number = Object.entries(constants.signals).find(([name]) => name === signal)?.[1];
+  if (signal) return 128 + (number ?? 0);
+  if (code === null) return reason ? 1 : 0;
+  return code >= 0 && code <= 255 ? code : 1;
+}
+
+export function endingOf({ exit, reason }: SessionInfo): Ending {
+  return { code: null, signal: null, ...exit, reason: reason ?? undefined };
+}
+
+/** How to name a session in a command that the user is told to run. */
+export function referTo({ id, name }: SessionInfo): string {
+  return name !== null && shellWord(name) === name && !name.startsWith("-") ? name : id;
+}

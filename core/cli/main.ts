@@ -1,0 +1,22 @@
+#!/usr/bin/env node
+import { errnoOf, isAgentdError } from "../api/errors.js";
+import { printError } from "./output.js";
+import { buildProgram } from "./program.js";
+
+/** As a shell reports a command that it cannot find. */
+const NOT_FOUND_STATUS = 127;
+
+// A reader that has seen enough, such as `head`, is not a fault.
+process.stdout.on("error", (error) => process.exit(errnoOf(error) === "EPIPE" ? 0 : 1));
+
+try {
+  await buildProgram().parseAsync();
+} catch (error) {
+  printError(error);
+  process.exitCode = isAgentdError(error) && error.code === "program_not_found" ? NOT_FOUND_STATUS : 1;
+}
+// A plugin that was loaded to be checked may have left a timer, and a terminal's input never ends.
+await Promise.all(
+  [process.stdout, process.stderr].map((stream) => new Promise((flushed) => stream.write("", flushed))),
+);
+process.exit();

@@ -1,0 +1,48 @@
+import { isAgentdError } from "../api/errors.js";
+
+const STYLES = { bold: 1, dim: 2, red: 31, green: 32, yellow: 33 };
+
+export type Style = keyof typeof STYLES;
+
+export function paint(style: Style, text: string, stream: NodeJS.WriteStream = process.stdout): string {
+  const hasColour = stream.isTTY && !process.env.NO_COLOR && process.env.TERM !== "dumb";
+  return hasColour && text ? `\x1b[${STYLES[style]}m${text}\x1b[0m` : text;
+}
+
+/** Text from a session or a plugin, made unable to move the cursor or send the terminal a command. */
+export function printable(text: string): string {
+  return text.replace(/\p{Cc}/gu, (char) =>
+    char === "\n" ? "\\n" : `\\x${char.charCodeAt(0).toString(16).padStart(2, "0")}`,
+  );
+}
+
+/** A word as a person would type it into a shell. */
+export function shellWord(word: string): string {
+  return /^[\p{L}\p{N}_./:=@%+,-]+$/u.test(word) ? word : `'${printable(word).replaceAll("'", "'\\''")}'`;
+}
+
+export function print(text: string): void {
+  process.stdout.write(`${text}\n`);
+}
+
+export function printJson(value: unknown): void {
+  print(JSON.stringify(value, null, 2));
+}
+
+/** A remark for the person, kept out of the output that a script reads. */
+export function note(text: string): void {
+  process.stderr.write(`${paint("dim", `agentd: ${printable(text)}`, process.stderr)}\n`);
+}
+
+export function printError(error: unknown): void {
+  const text = isAgentdError(error)
+    ? [error.message, ...(error.hint ? [`  ${error.hint}`] : [])].join("\n")
+    : String(Object(error).code ? error : (Object(error).stack ?? error));
+  process.stderr.write(
+    `${paint("red", "agentd:", process.stderr)} ${text.split("\n").map(printable).join("\n")}\n`,
+  );
+}
+
+export function count(number: number, noun: string): string {
+  return `${number} ${noun}${number === 1 ? "" : "s"}`;
+}

@@ -1,0 +1,176 @@
+import { Command, Option } from "commander";
+import { VERSION } from "../api/version.js";
+import { duration, list, pairs, positiveNumber, wholeNumber } from "./arguments.js";
+
+const SESSION = ["<session>", "its id or name"] as const;
+const JSON_FLAG = ["--json", "print JSON"] as const;
+const CONFIG_FLAG = ["--config <file>", "the config file"] as const;
+
+/** Loads a command only when it is run, so that `agentd ls` does not pay for the daemon's libraries. */
+function action<Args extends unknown[]>(
+  load: () => Promise<(...args: Args) => Promise<number | undefined> | Promise<void>>,
+): (...args: Args) => Promise<void> {
+  return async (...args) => {
+    process.exitCode = (await (await load())(...args)) ?? 0;
+  };
+}
+
+function detachKeyOption(): Option {
+  return new Option("--detach-key <key>", 'the key that detaches, or "none"')
+    .default("C-]")
+    .env("AGENTD_DETACH_KEY");
+}
+
+/** Every command with its arguments. What each does is in `commands/`. */
+export function buildProgram(): Command {
+  const program = new Command("agentd")
+    .description("Real terminals for coding agents, which people can watch, steer and take over.")
+    .version(VERSION)
+    .enablePositionalOptions()
+    .configureOutput({ outputError: (text, write) => write(text.replace(/^error:/, "agentd:")) });
+  const command = (name: string, description: string, ...examples: string[]): Command =>
+    program
+      .command(name)
+      .description(description)
+      .addHelpText("after", `\nExamples:\n${examples.map((example) => `  agentd ${example}`).join("\n")}`);
+
+  program.commandsGroup("Sessions:");
+  command("run", "start a session and attach to it", "run", "run -d --name web -- npm run dev")
+    .argument("[command...]", "the program and its arguments; left out, your shell")
+    .passThroughOptions()
+    .option("-b, --backend <name>", 'a configured backend, or "auto"')
+    .option("-n, --name <name>", "a name, unique among live sessions")
+    .option("-d, --detach", "print its id, and leave it running")
+    .option("--cwd <folder>", "where it starts; left out, here")
+    .option("-e, --env <NAME=VALUE>", "set a variable; repeatable", pairs)
+    .option("-l, --label <KEY=VALUE>", "add a label; repeatable", pairs)
+    .option(
+      "-o, --option <KEY=VALUE>",
+      "one of the backend's own options, as JSON or text; repeatable",
+      pairs,
+    )
+    .option("--cols <number>", "its width; left out, this terminal's", wholeNumber)
+    .option("--rows <number>", "its height; left out, this terminal's", wholeNumber)
+    .option("--max-lifetime <time>", "end it after this long", duration)
+    .option("--idle-timeout <time>", "end it after this long with no input or output", duration)
+    .option("--memory <size>", "a limit such as 2g; needs resource_limits")
+    .option("--cpus <number>", "a limit in cores; needs resource_limits", positiveNumber)
+    .option("--pids <number>", "a limit on processes; needs resource_limits", wholeNumber)
+    .addOption(
+      new Option("--network <policy>", "needs network_policy").choices(["internet", "isolated", "host"]),
+    )
+    .addOption(detachKeyOption())
+    .option("--json", "as --detach, and print the session as JSON")
+    .action(action(async () => (await import("./commands/run.js")).run));
+  command("ls", "list the sessions", "ls", "ls --state running --label team=web")
+    .option("-a, --all", "show every ended session, and not only the latest")
+    .addOption(
+      new Option("--state <state>", "only in this state").choices([
+        "starting",
+        "running",
+        "disconnected",
+        "exited",
+      ]),
+    )
+    .option("-l, --label <KEY[=VALUE]>", "only with this label; repeatable", list)
+    .option(...JSON_FLAG)
+    .action(action(async () => (await import("./commands/ls.js")).ls));
+  command("show", "show one session, and how to reach it without agentd", "show web")
+    .argument(...SESSION)
+    .option(...JSON_FLAG)
+    .action(action(async () => (await import("./commands/ls.js")).show));
+  command("attach", "join a session's terminal; Ctrl-] detaches", "attach web", "attach --readonly web")
+    .argument("[session]", "its id or name; left out, the only live one")
+    .option("-r, --readonly", "watch, and send nothing")
+    .addOption(detachKeyOption())
+    .action(action(async () => (await import("./commands/attach.js")).attach));
+  command("screen", "print a session's screen", "screen web", "screen web --scrollback 500")
+    .argument(...SESSION)
+    .option("-s, --scrollback <lines>", "put this much history before it", wholeNumber)
+    .option("--unwrap", "join the lines that the terminal wrapped")
+    .option(...JSON_FLAG)
+    .action(action(async () => (await import("./commands/terminal.js")).screen));
+  command(
+    "send",
+    "type text and Enter, or keys, into a session",
+    'send web "npm test"',
+    "send web --keys C-c Up Enter",
+  )
+    .argument(...SESSION)
+    .argument("[text...]", "left out, standard input as it is")
+    .option("-k, --keys <keys...>", "keys such as C-c, Up or Enter, sent after the text in place of Enter")
+    .option("-n, --no-enter", "do not press Enter")
+    .action(action(async () => (await import("./commands/terminal.js")).send));
+  command(
+    "wait",
+    "wait for a session's exit, for text, or for quiet",
+    "wait build",
+    'wait web --text "ready" --timeout 1m',
+  )
+    .argument(...SESSION)
+    .option("--text <text>", "until this is on the screen or in its history")
+    .option("--regex <pattern>", "until this matches there")
+    .option("--idle <time>", "until there is no input or output for this long", duration)
+    .option("--exit", "until it exits, and exit with its status (the default)")
+    .option("-t, --timeout <time>", "give up after this long, with status 124", duration)
+    .option(...JSON_FLAG)
+    .action(action(async () => (await import("./commands/wait.js")).wait));
+  command(
+    "kill",
+    "end sessions, with their children",
+    "kill web",
+    "kill --signal INT web",
+    "kill --rm web build",
+  )
+    .argument("<sessions...>", "ids or names")
+    .addOption(new Option("-s, --signal <name>", "only send this signal").conflicts("rm"))
+    .option("--rm", "also forget their records, logs and recordings")
+    .action(action(async () => (await import("./commands/kill.js")).kill));
+  command(
+    "logs",
+    "print, follow or search a session's log",
+    "logs web --follow",
+    "logs web --search disconnected",
+  )
+    .argument(...SESSION)
+    .option("-f, --follow", "keep printing until the session ends")
+    .option("-q, --search <words>", "only entries with all these words")
+    .option("--kind <kind>", "only entries of this kind")
+    .option("--json", "print one JSON object a line")
+    .action(action(async () => (await import("./commands/history.js")).logs));
+  command("recording", "print a session's recording as asciicast v2", "recording web > web.cast")
+    .argument(...SESSION)
+    .action(action(async () => (await import("./commands/history.js")).recording));
+
+  program.commandsGroup("The daemon:");
+  command(
+    "serve",
+    "run the daemon in the foreground",
+    "serve",
+    "serve --config ./agentd.config.ts --port 8000",
+  )
+    .option(...CONFIG_FLAG)
+    .option("--host <host>", "the address to listen on")
+    .option("--port <number>", "the port; 0 takes any free one")
+    .option("--backend <name>", "the default for new sessions")
+    .option("--supervised", "a service manager runs it, and starts it again after `agentd restart`")
+    .addOption(new Option("--implicit").hideHelp())
+    .action(action(async () => (await import("./commands/serve.js")).serve));
+  command("stop", "stop the daemon, and leave its sessions running", "stop", "stop --all")
+    .option("--all", "end every session too")
+    .action(action(async () => (await import("./commands/stop.js")).stop));
+  command("restart", "check the config, then start the daemon afresh; sessions keep running", "restart")
+    .option("--config <file>", "use this config file from now on")
+    .action(action(async () => (await import("./commands/restart.js")).restart));
+  command("info", "compare the backends' capabilities", "info")
+    .option(...JSON_FLAG)
+    .action(action(async () => (await import("./commands/info.js")).info));
+  command("plugins", "list the plugins, with their routes and streams", "plugins")
+    .option(...JSON_FLAG)
+    .action(action(async () => (await import("./commands/info.js")).plugins));
+  command("doctor", "say what is missing, and how to get it", "doctor")
+    .option(...CONFIG_FLAG)
+    .option(...JSON_FLAG)
+    .action(action(async () => (await import("./commands/doctor.js")).doctor));
+  return program;
+}

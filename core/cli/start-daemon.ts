@@ -1,0 +1,92 @@
+import { spawn } from "node:child_process";
+import { closeSync, openSync, renameSync, statSync } from "node:fs";
+import { homedir } from "node:os";
+import { join, resolve } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
+import { fileURLToPath } from "node:url";
+import { AgentdError, type ErrorBody, isAgentdError } from "../api/errors.js";
+import type { Client } from "../client/index.js";
+import type { Invocation } from "../store/daemon-record.js";
+import { prepareStateFolder } from "../store/state-folder.js";
+import { connect, isDaemonNamed, stateDir, tryConnect } from "./connect.js";
+import { note } from "./output.js";
+
+/** What a daemon in the background tells the command that started it. */
+export type StartReport = { notices: string[]; error?: undefined } | { error: ErrorBody };
+
+const MAIN = fileURLToPath(new URL("./main.js", import.meta.url));
+const LARGEST_LOG = 8 * 1024 * 1024;
+const CONTENDED_MS = 60_000;
+const POLL_MS = 100;
+
+export const daemonLogPath: string = join(stateDir, "daemon.log");
+
+/** How a client starts a daemon. AGENTD_CONFIG is made absolute, as the daemon does not run in this folder. */
+export function implicitInvocation(): Invocation {
+  const config = process.env.AGENTD_CONFIG;
+  const cwd = statSync(homedir(), { throwIfNoEntry: false })?.isDirectory() ? homedir() : "/";
+  return { cwd, implicit: true, config: config ? resolve(config) : undefined };
+}
+
+function openLog(): number {
+  prepareStateFolder(stateDir);
+  if ((statSync(daemonLogPath, { throwIfNoEntry: false })?.size ?? 0) > LARGEST_LOG)
+    renameSync(daemonLogPath, `${daemonLogPath}.1`);
+  return openSync(daemonLogPath, "a", 0o600);
+}
+
+/** Starts a daemon in the background, and resolves once it listens. Its own error is thrown here. */
+export async function startDaemon({
+  cwd,
+  implicit,
+  supervised: _supervised,
+  ...flags
+}: Invocation): Promise<void> {
+  const args = Object.entries(flags).flatMap(([flag, value]) =>
+    value === undefined ? [] : `--${flag}=${value}`,
+  );
+  const log = openLog();
+  const child = spawn(process.execPath, [MAIN, "serve", ...args, ...(implicit ? ["--implicit"] : [])], {
+    cwd,
+    env: { ...process.env, AGENTD_HOME: stateDir },
+    detached: true,
+    stdio: ["ignore", log, log, "ipc"],
+  });
+  closeSync(log);
+  const report = await new Promise<StartReport>((settle, fail) => {
+    const hint = `Its log is ${daemonLogPath}.`;
+    child.once("message", settle).once("error", fail);
+    child.once("disconnect", () =>
+      fail(new AgentdError("cannot_start", "the daemon ended while it was starting", { hint })),
+    );
+  });
+  child.unref();
+  if (child.connected) child.disconnect();
+  if (report.error) throw new AgentdError(report.error.code, report.error.message, report.error);
+  for (const notice of report.notices) note(notice);
+}
+
+/** A client of the daemon, if one answers. */
+export async function connectIfUp(): Promise<Client | undefined> {
+  try {
+    return (await tryConnect(0)?.request("GET", "/health")) ? connect() : undefined;
+  } catch (error) {
+    if (isAgentdError(error) && error.code === "daemon_unreachable" && !isDaemonNamed()) return undefined;
+    throw error;
+  }
+}
+
+/** A client of the daemon, which is started if none runs. Several commands may do this at once. */
+export async function connectOrStart(invocation: Invocation = implicitInvocation()): Promise<Client> {
+  for (const giveUpAt = Date.now() + CONTENDED_MS; ; await sleep(POLL_MS)) {
+    const client = await connectIfUp();
+    if (client) return client;
+    try {
+      await startDaemon(invocation);
+      return connect();
+    } catch (error) {
+      // The daemon that holds the folder is still starting, or is on its way out.
+      if (!isAgentdError(error) || error.code !== "already_running" || Date.now() > giveUpAt) throw error;
+    }
+  }
+}

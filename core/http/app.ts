@@ -1,0 +1,81 @@
+import { Hono } from "hono";
+import { getPath } from "hono/utils/url";
+import { inject, injectable } from "tsyringe";
+import { z } from "zod";
+import type { Settings } from "../../config/schema.js";
+import { authorise, Tokens } from "../access/tokens.js";
+import { createClient } from "../client/index.js";
+import type { LoadedPlugin } from "../plugin/loaded-plugin.js";
+import type { Logger } from "../plugin/plugin.js";
+import { Backends } from "../sessions/backends.js";
+import type { Address } from "../sessions/starter.js";
+import type { HttpEnv } from "./context.js";
+import { errorResponse, notFound } from "./error-response.js";
+import { hostAndOrigin, identify, limitBody } from "./guards.js";
+import { openApiDocument } from "./openapi.js";
+import { mountPlugin } from "./plugin-endpoints.js";
+import { mountRoute, type Route, route } from "./route.js";
+import { type Daemon, DaemonRoutes } from "./routes/daemon.js";
+import { HistoryRoutes } from "./routes/history.js";
+import { SessionRoutes } from "./routes/sessions.js";
+import { TerminalRoutes } from "./routes/terminal.js";
+
+const OWN_PATHS = /^\/(v1\/|plugins\/|health$|metrics$)/;
+
+/** Serves the same routes with and without the public URL's path, as a proxy may or may not strip it. */
+function pathUnder(publicUrl: string | undefined): (request: Request) => string {
+  const prefix = publicUrl ? decodeURI(new URL(publicUrl).pathname).replace(/\/+$/, "") : "";
+  return (request) => {
+    const path = getPath(request);
+    const rest = path.slice(prefix.length);
+    return path.startsWith(prefix) && OWN_PATHS.test(rest) ? rest : path;
+  };
+}
+
+/** The whole API, with every route mounted: Hono takes none once it has served a request. */
+@injectable()
+export class App {
+  readonly hono: Hono<HttpEnv>;
+
+  constructor(
+    @inject(DaemonRoutes) daemonRoutes: DaemonRoutes,
+    @inject(SessionRoutes) sessionRoutes: SessionRoutes,
+    @inject(TerminalRoutes) terminalRoutes: TerminalRoutes,
+    @inject(HistoryRoutes) historyRoutes: HistoryRoutes,
+    @inject(Tokens) tokens: Tokens,
+    @inject(Backends) backends: Backends,
+    @inject("plugins") plugins: readonly LoadedPlugin[],
+    @inject("daemon") daemon: Daemon,
+    @inject("settings") { server, limits }: Settings,
+    @inject("address") address: Address,
+    @inject("log") log: Logger,
+  ) {
+    const routes: Route[] = [
+      ...[daemonRoutes, sessionRoutes, terminalRoutes, historyRoutes].flatMap((group) => group.routes),
+      route({
+        method: "GET",
+        path: "/v1/openapi.json",
+        summary: "Show this document",
+        role: "viewer",
+        gives: z.custom<object>(),
+        handle: () => openApiDocument(routes, backends.all, daemon.info().version),
+      }),
+    ];
+
+    const app = new Hono<HttpEnv>({ getPath: pathUnder(server.publicUrl) });
+    app.onError((error) => errorResponse(error, log)).notFound(notFound);
+    app.use(hostAndOrigin(server), identify(tokens));
+    // Before any body is read, and so that a stranger learns nothing of which routes exist.
+    app.use("/v1/*", (c, next) => authorise(c.var.caller, "viewer") && next());
+    app.use(limitBody(limits.bodySize));
+    app.get("/health", (c) => c.json({ status: "ok" }));
+    for (const definition of routes) mountRoute(app, definition);
+    for (const plugin of plugins) {
+      mountPlugin(app, plugin, {
+        log,
+        clientFor: (token) => createClient({ ...address, token, reconnectMs: 0 }),
+      });
+    }
+    this.hono = app;
+  }
+}

@@ -1,0 +1,72 @@
+import { isIP } from "node:net";
+import type { MiddlewareHandler } from "hono";
+import { bodyLimit } from "hono/body-limit";
+import { isLoopback } from "../../config/resolve.js";
+import type { Settings } from "../../config/schema.js";
+import type { Tokens } from "../access/tokens.js";
+import { AgentdError } from "../api/errors.js";
+import type { HttpEnv } from "./context.js";
+
+function urlOf(text: string): URL | undefined {
+  return URL.canParse(text) ? new URL(text) : undefined;
+}
+
+/** Refuses what a hostile page could send: another name pointed at this address, or a cross-site request. */
+export function hostAndOrigin({
+  host,
+  publicUrl = "",
+  allowedHosts,
+}: Settings["server"]): MiddlewareHandler<HttpEnv> {
+  const published = urlOf(publicUrl);
+  const names = new Set(
+    [host, published?.hostname, ...allowedHosts].map((name) => name?.toLowerCase().replace(/^\[|\]$/g, "")),
+  );
+  const isOurs = (name: string): boolean =>
+    names.has(name) || isLoopback(name) || (isIP(name) !== 0 && !isLoopback(host));
+
+  return async (c, next) => {
+    const hostHeader = c.req.header("host") ?? "";
+    const name = /^(?:\[([\da-f:.]+)\]|([^:@/]+))(?::\d+)?$/i
+      .exec(hostHeader)
+      ?.slice(1)
+      .join("")
+      .toLowerCase();
+    if (!name || !isOurs(name)) {
+      throw new AgentdError("bad_host", `${JSON.stringify(hostHeader)} is not a name of this daemon`, {
+        hint: "To reach it by that name, set server.publicUrl or add it to server.allowedHosts.",
+      });
+    }
+    const origin = c.req.header("origin");
+    if (
+      origin !== undefined &&
+      origin !== published?.origin &&
+      urlOf(origin)?.host !== hostHeader.toLowerCase()
+    ) {
+      throw new AgentdError("bad_origin", `pages of ${JSON.stringify(origin)} may not call this daemon`, {
+        hint: "Behind a proxy, set server.publicUrl to the address that browsers use.",
+      });
+    }
+    await next();
+  };
+}
+
+/** Finds out who is calling. Each route decides whom it lets in. */
+export function identify(tokens: Tokens): MiddlewareHandler<HttpEnv> {
+  return async (c, next) => {
+    const token = /^Bearer +(\S+) *$/i.exec(c.req.header("authorization") ?? "")?.[1];
+    c.set("token", token);
+    c.set("caller", tokens.identify(token));
+    await next();
+  };
+}
+
+export function limitBody(maxSize: number): MiddlewareHandler<HttpEnv> {
+  return bodyLimit({
+    maxSize,
+    onError() {
+      throw new AgentdError("too_large", `the body is larger than the limit of ${maxSize} bytes`, {
+        hint: "Send it in pieces, or raise limits.bodySize in the config.",
+      });
+    },
+  });
+}

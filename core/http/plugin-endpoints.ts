@@ -1,0 +1,77 @@
+import { type Handler, Hono } from "hono";
+import { authorise } from "../access/tokens.js";
+import { AgentdError } from "../api/errors.js";
+import type { Client } from "../client/index.js";
+import { accessOf, isMiddleware, prefixOf } from "../plugin/describe.js";
+import type { Access, CallContext, RouteEnv } from "../plugin/endpoints.js";
+import type { LoadedPlugin } from "../plugin/loaded-plugin.js";
+import type { Logger } from "../plugin/plugin.js";
+import { type HttpContext, type HttpEnv, upgrade } from "./context.js";
+import { errorResponse, notFound } from "./error-response.js";
+import { serveStream } from "./stream-socket.js";
+
+export interface EndpointServices {
+  readonly log: Logger;
+  /** A client of this daemon that presents the token. */
+  clientFor(token: string | undefined): Client;
+}
+
+async function admit(c: HttpContext, access: Access): Promise<void> {
+  if (access === "public") return;
+  if (typeof access === "string") authorise(c.var.caller, access);
+  else if ((await access.authenticate(c.req.raw.clone())) !== true) {
+    throw new AgentdError("unauthorized", "the plugin did not accept this request's credentials");
+  }
+}
+
+/** Mounts a plugin's routes and streams under its prefix, behind the core's authentication. */
+export function mountPlugin(
+  app: Hono<HttpEnv>,
+  plugin: LoadedPlugin,
+  { log, clientFor }: EndpointServices,
+): void {
+  const { instance, name } = plugin;
+  const prefix = prefixOf(name);
+  const contextOf = (c: HttpContext): CallContext => ({
+    caller: c.var.caller,
+    client: clientFor(c.var.token),
+  });
+
+  app.use(`${prefix}/*`, async (c, next) => {
+    if (plugin.failure === undefined) return next();
+    authorise(c.var.caller, "viewer");
+    throw new AgentdError("backend_unavailable", `plugin "${name}" has failed: ${plugin.failure}`);
+  });
+  if (!instance) return;
+
+  for (const [path, stream] of Object.entries(instance.streams ?? {})) {
+    app.get(prefix + path, async (c, next) => {
+      // A route may have the same path, for requests that are not upgrades.
+      if (!c.env.upgrade && instance.routes?.routes.some((route) => route.path === path)) return next();
+      await admit(c, accessOf(instance, "GET", path));
+      const request = { ...contextOf(c), params: c.req.param(), query: c.req.query() };
+      return upgrade(c, (socket) => serveStream(socket, stream, request, log));
+    });
+  }
+
+  // The handlers go into an app of ours, so errors keep the API's shape whichever copy of Hono made them.
+  const declared = instance.routes?.routes ?? [];
+  const routes = new Hono<RouteEnv>({
+    getPath: (request) => app.getPath(request).slice(prefix.length) || "/",
+  });
+  routes.onError((error) => errorResponse(error, log)).notFound(notFound);
+  for (const { method, path, handler } of declared) routes.on(method, path, handler as Handler<RouteEnv>);
+
+  const dispatch = (c: HttpContext): Response | Promise<Response> => routes.fetch(c.req.raw, contextOf(c));
+  // Hono runs the first handler that matches, so that one's rule decides. Middleware alone falls under `*`.
+  for (const { method, path } of declared.filter((route) => !isMiddleware(route))) {
+    app.on(method, path === "/" ? [prefix, `${prefix}/`] : [prefix + path], async (c) => {
+      await admit(c, accessOf(instance, method, path));
+      return dispatch(c);
+    });
+  }
+  app.all(`${prefix}/*`, async (c) => {
+    await admit(c, accessOf(instance, c.req.method, "*"));
+    return dispatch(c);
+  });
+}

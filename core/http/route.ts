@@ -1,0 +1,64 @@
+import type { Hono } from "hono";
+import { z } from "zod";
+import { authorise } from "../access/tokens.js";
+import type { Caller, Role } from "../api/roles.js";
+import { isRecord, jsonSchemaOf, parse } from "../api/validation.js";
+import { readJsonBody } from "../plugin/requests.js";
+import type { HttpContext, HttpEnv } from "./context.js";
+
+/** What a handler is given, checked and authorised. */
+export interface Call<Body, Query> {
+  readonly c: HttpContext;
+  readonly caller: Caller;
+  /** The path's `:id`. */
+  readonly id: string;
+  readonly body: Body;
+  readonly query: Query;
+}
+
+/** One route. The same entry validates requests, serves them, and describes them in the OpenAPI document. */
+export interface Route<Body = unknown, Query = unknown, Result = unknown> {
+  readonly method: "GET" | "POST" | "DELETE";
+  readonly path: string;
+  readonly summary: string;
+  /** The least role that may call it. */
+  readonly role: Role;
+  readonly body?: z.ZodType<Body>;
+  readonly query?: z.ZodType<Query>;
+  /** The schema of its JSON, or the media type of what else it gives. */
+  readonly gives: z.ZodType<Result> | "websocket" | `${string}/${string}`;
+  /** Its statuses on success, where those are not just 200. */
+  readonly statuses?: Readonly<Record<number, string>>;
+  readonly idempotent?: boolean;
+  handle(call: Call<Body, Query>): NoInfer<Result> | Response | Promise<NoInfer<Result> | Response>;
+}
+
+const NOTHING = z.strictObject({});
+
+/** Returns its argument, and lets the compiler hold the handler to the schemas. */
+export function route<Body, Query, Result>(definition: Route<Body, Query, Result>): Route {
+  return definition;
+}
+
+/** A key that the schema takes as a list gets all its values; any other, its last. */
+function queryOf(c: HttpContext, schema: z.ZodType): Record<string, unknown> {
+  const { properties } = jsonSchemaOf(schema);
+  const isList = (key: string): boolean => isRecord(properties) && Object(properties[key]).type === "array";
+  return Object.fromEntries(
+    Object.entries(c.req.queries()).map(([key, all]) => [key, isList(key) ? all : all.at(-1)]),
+  );
+}
+
+export function mountRoute(app: Hono<HttpEnv>, definition: Route): void {
+  const { method, path, role, body = NOTHING, query = NOTHING } = definition;
+  app.on(method, path, async (c) => {
+    const result = await definition.handle({
+      c,
+      caller: authorise(c.var.caller, role),
+      id: c.req.param("id") ?? "",
+      query: await parse(query, queryOf(c, query)),
+      body: method === "POST" ? await readJsonBody(c.req, body) : undefined,
+    });
+    return result instanceof Response ? result : c.json(result);
+  });
+}

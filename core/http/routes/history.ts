@@ -1,0 +1,95 @@
+import { inject, injectable } from "tsyringe";
+import { z } from "zod";
+import type { Settings } from "../../../config/schema.js";
+import { AgentdError } from "../../api/errors.js";
+import { logPageSchema } from "../../api/history.js";
+import { queryInteger } from "../../api/quantities.js";
+import { parse } from "../../api/validation.js";
+import { requireStreaming } from "../../sessions/seat.js";
+import { Sessions } from "../../sessions/sessions.js";
+import { Events } from "../../store/events.js";
+import { SessionLog } from "../../store/session-log.js";
+import { asciicastOf } from "../../terminal/recording/asciicast.js";
+import { eventStream } from "../event-stream.js";
+import { type Route, route } from "../route.js";
+import { textStream } from "../text-stream.js";
+
+/** What has happened: events, logs and recordings. */
+@injectable()
+export class HistoryRoutes {
+  readonly routes: Route[];
+
+  constructor(
+    @inject(Sessions) sessions: Sessions,
+    @inject(Events) events: Events,
+    @inject(SessionLog) log: SessionLog,
+    @inject("settings") settings: Settings,
+  ) {
+    this.routes = [
+      route({
+        method: "GET",
+        path: "/v1/events",
+        summary: "Follow events; resume with the Last-Event-ID header",
+        role: "viewer",
+        query: z.strictObject({
+          after: queryInteger
+            .optional()
+            .describe("Used where there is no Last-Event-ID. Left out, only new events."),
+          session: z.string().optional().describe("Only this session's, by id."),
+        }),
+        gives: "text/event-stream",
+        async handle({ c, query }) {
+          const resumed = await parse(queryInteger.optional(), c.req.header("last-event-id") || undefined, [
+            "Last-Event-ID",
+          ]);
+          const after = resumed ?? query.after ?? events.lastId;
+          const stream = eventStream(events, { after, session: query.session, gone: c.req.raw.signal });
+          return textStream(stream, { "content-type": "text/event-stream" });
+        },
+      }),
+      route({
+        method: "GET",
+        path: "/v1/sessions/:id/log",
+        summary: "Read or search a session's log, oldest first",
+        role: "viewer",
+        query: z.strictObject({
+          q: z
+            .string()
+            .max(1000)
+            .optional()
+            .describe("Words that must all occur. A word matches by its beginning."),
+          kind: z.string().optional(),
+          after: queryInteger.optional(),
+          limit: queryInteger.pipe(z.int().min(1).max(10_000)).optional().describe("200 by default."),
+        }),
+        gives: logPageSchema,
+        handle: ({ id, query }) => log.read(sessions.get(id).id, query),
+      }),
+      route({
+        method: "GET",
+        path: "/v1/sessions/:id/recording",
+        summary: "Export the recording as asciicast v2",
+        role: "viewer",
+        gives: "application/x-asciicast",
+        handle({ id }) {
+          const session = sessions.get(id);
+          requireStreaming(session, "record a terminal");
+          const { record, terminal } = session;
+          if (!settings.recording.enabled && terminal.archive.recording.bytes === 0) {
+            throw new AgentdError("not_found", "this session has no recording", {
+              hint: "The config has recording.enabled: false.",
+            });
+          }
+          const description = {
+            size: record,
+            startedAt: Date.parse(record.created_at),
+            title: record.name ?? record.id,
+          };
+          return textStream(asciicastOf(terminal.archive.recording, description), {
+            "content-type": "application/x-asciicast",
+          });
+        },
+      }),
+    ];
+  }
+}

@@ -1,0 +1,100 @@
+import { inject, injectable } from "tsyringe";
+import { z } from "zod";
+import { Tokens } from "../../access/tokens.js";
+import { createSessionSchema, sessionSchema, stateSchema } from "../../api/session.js";
+import { healthSchema } from "../../api/terminal.js";
+import { healthOf, stop } from "../../sessions/actions.js";
+import { Sessions } from "../../sessions/sessions.js";
+import { Starter } from "../../sessions/starter.js";
+import { Idempotency } from "../../store/idempotency.js";
+import { claimOf } from "../claim.js";
+import { type Route, route } from "../route.js";
+
+const filterSchema = z.strictObject({
+  state: z.array(stateSchema).optional().describe("Any of these."),
+  label: z.array(z.string()).optional().describe("All of these; each is `key` or `key=value`."),
+  created_by: z.array(z.string()).optional().describe("Any of these."),
+});
+
+/** A session's life: create, list, inspect, stop, delete. */
+@injectable()
+export class SessionRoutes {
+  readonly routes: Route[];
+
+  constructor(
+    @inject(Sessions) sessions: Sessions,
+    @inject(Starter) starter: Starter,
+    @inject(Idempotency) idempotency: Idempotency,
+    @inject(Tokens) tokens: Tokens,
+  ) {
+    this.routes = [
+      route({
+        method: "POST",
+        path: "/v1/sessions",
+        summary: "Start a session",
+        role: "operator",
+        body: createSessionSchema,
+        gives: sessionSchema,
+        statuses: { 201: "It has started.", 202: "It is slow to start, and is still `starting`." },
+        idempotent: true,
+        async handle(call) {
+          const session = await idempotency.once(
+            claimOf(call, tokens),
+            (commit) => starter.create(call.body, call.caller, commit),
+            (id) => sessions.get(id),
+          );
+          return call.c.json(session.info(), session.record.state === "starting" ? 202 : 201);
+        },
+      }),
+      route({
+        method: "GET",
+        path: "/v1/sessions",
+        summary: "List sessions, oldest first",
+        role: "viewer",
+        query: filterSchema,
+        gives: z.object({ sessions: z.array(sessionSchema) }),
+        handle: ({ query }) => ({ sessions: sessions.list(query).map((session) => session.info()) }),
+      }),
+      route({
+        method: "GET",
+        path: "/v1/sessions/:id",
+        summary: "Show a session",
+        role: "viewer",
+        gives: sessionSchema,
+        handle: ({ id }) => sessions.get(id).info(),
+      }),
+      route({
+        method: "GET",
+        path: "/v1/sessions/:id/health",
+        summary: "Show what the backend observes of a session",
+        role: "viewer",
+        gives: healthSchema,
+        handle: ({ id }) => healthOf(sessions.get(id)),
+      }),
+      route({
+        method: "POST",
+        path: "/v1/sessions/:id/stop",
+        summary: "End a session with its children, and keep its record",
+        role: "operator",
+        gives: sessionSchema,
+        async handle({ id, caller }) {
+          const session = sessions.get(id);
+          await stop(session, `stopped by ${caller.name}`);
+          return session.info();
+        },
+      }),
+      route({
+        method: "DELETE",
+        path: "/v1/sessions/:id",
+        summary: "End a session with its children, and forget it",
+        role: "operator",
+        gives: sessionSchema,
+        async handle({ id, caller }) {
+          const session = sessions.get(id);
+          await sessions.delete(session, `deleted by ${caller.name}`);
+          return session.info();
+        },
+      }),
+    ];
+  }
+}

@@ -1,0 +1,47 @@
+import type { WebSocket } from "ws";
+import { AgentdError } from "../api/errors.js";
+import { type ClientFrame, clientFrameSchema } from "../api/terminal.js";
+import { describeMistake } from "../api/validation.js";
+import { Seat, type SeatOptions } from "../sessions/seat.js";
+import type { Session } from "../sessions/session.js";
+
+const HINT = "Send input as a binary frame. A text frame is JSON with the type resize, ack or refresh.";
+const LONGEST_TEXT_FRAME = 4096;
+
+function parseFrame(data: Buffer): ClientFrame {
+  let value: unknown;
+  try {
+    value = JSON.parse(data.toString("utf8", 0, LONGEST_TEXT_FRAME));
+  } catch {
+    throw new AgentdError("invalid_request", "a text frame is not valid JSON", { hint: HINT });
+  }
+  const { data: frame, error } = clientFrameSchema.safeParse(value);
+  if (frame) return frame;
+  throw new AgentdError("invalid_request", `bad frame: ${error.issues.map(describeMistake).join("; ")}`, {
+    hint: HINT,
+  });
+}
+
+/** Speaks the terminal protocol on one WebSocket. */
+export function serveViewer(
+  socket: WebSocket,
+  session: Session,
+  options: Omit<SeatOptions, "holdInput">,
+): void {
+  const seat = new Seat(session, socket, {
+    ...options,
+    holdInput: (isOn) => (isOn ? socket.pause() : socket.resume()),
+  });
+  socket.on("close", () => seat.leave());
+  socket.on("message", (data: Buffer, isBinary) => {
+    if (isBinary) return seat.input(data);
+    try {
+      const frame = parseFrame(data);
+      if (frame.type === "ack") seat.viewer.ack(frame.bytes);
+      else if (frame.type === "resize") seat.resize(frame);
+      else seat.viewer.requestRefresh();
+    } catch (error) {
+      seat.refuse(error);
+    }
+  });
+}

@@ -1,0 +1,93 @@
+import { type IncomingMessage, STATUS_CODES } from "node:http";
+import type { Duplex } from "node:stream";
+import type { Hono } from "hono";
+import { type WebSocket, WebSocketServer } from "ws";
+import { within } from "../api/deadline.js";
+import type { Logger } from "../plugin/plugin.js";
+import type { Accept, HttpEnv } from "./context.js";
+
+const PING_MS = 20_000;
+/** A peer that answers none of this many pings is gone: asleep, or out of reach. */
+const MISSED_PINGS = 6;
+const GOODBYE_MS = 500;
+
+/** Upgrades go through the same app as other requests, so they meet the same guards. */
+export class WebSockets {
+  readonly #server: WebSocketServer;
+  readonly #missed = new WeakMap<WebSocket, number>();
+  readonly #pings = setInterval(() => this.#ping(), PING_MS).unref();
+
+  constructor(
+    private readonly app: Hono<HttpEnv>,
+    frameSize: number,
+    private readonly log: Logger,
+  ) {
+    this.#server = new WebSocketServer({ noServer: true, maxPayload: frameSize, perMessageDeflate: false });
+  }
+
+  async upgrade(incoming: IncomingMessage, socket: Duplex, head: Buffer): Promise<void> {
+    socket.on("error", (err) => this.log.debug({ err }, "a connection failed"));
+    try {
+      let accept: Accept | undefined;
+      const upgrade = (accepted: Accept): void => {
+        accept = accepted;
+      };
+      const response = await this.app.fetch(requestOf(incoming), { upgrade });
+      if (accept)
+        this.#server.handleUpgrade(incoming, socket, head, (opened) => this.#opened(opened, accept));
+      else await refuse(socket, response);
+    } catch (err) {
+      this.log.debug({ err }, "an upgrade was malformed");
+      socket.destroy();
+    }
+  }
+
+  /** Tells each peer that the daemon is going away, so that it reconnects. */
+  async close(): Promise<void> {
+    clearInterval(this.#pings);
+    const closed = new Promise((resolve) => this.#server.close(resolve));
+    for (const socket of this.#server.clients) socket.close(1001, "the daemon is stopping");
+    await within(GOODBYE_MS, closed, () => undefined);
+    for (const socket of this.#server.clients) socket.terminate();
+  }
+
+  #opened(socket: WebSocket, accept: Accept | undefined): void {
+    const alive = (): void => void this.#missed.delete(socket);
+    socket.on("pong", alive).on("message", alive);
+    socket.on("error", (err) => this.log.debug({ err }, "a WebSocket failed"));
+    try {
+      accept?.(socket);
+    } catch (err) {
+      this.log.error({ err }, "a WebSocket could not be served");
+      socket.close(1011);
+    }
+  }
+
+  #ping(): void {
+    for (const socket of this.#server.clients) {
+      // The pongs of a socket that the daemon is not reading cannot arrive.
+      const missed = socket.isPaused ? 0 : (this.#missed.get(socket) ?? 0) + 1;
+      this.#missed.set(socket, missed);
+      if (missed > MISSED_PINGS) socket.terminate();
+      else socket.ping();
+    }
+  }
+}
+
+function requestOf({ headers, url }: IncomingMessage): Request {
+  const pairs = Object.entries(headers).map(([name, value]): [string, string] => [name, String(value)]);
+  return new Request(`http://agentd${url}`, { headers: pairs });
+}
+
+async function refuse(socket: Duplex, response: Response): Promise<void> {
+  // A stream that never ends, such as the events, is no answer to an upgrade.
+  const isRefusal = response.status >= 400;
+  const refusal = { error: { code: "invalid_request", message: "this route is not a WebSocket" } };
+  const body = Buffer.from(isRefusal ? await response.text() : JSON.stringify(refusal));
+  if (!isRefusal) await response.body?.cancel();
+  const status = isRefusal ? response.status : 400;
+  const head = `HTTP/1.1 ${status} ${STATUS_CODES[status]}\r\nContent-Type: application/json\r\nContent-Length: ${body.length}`;
+  socket.end(Buffer.concat([Buffer.from(`${head}\r\nConnection: close\r\n\r\n`), body]), () =>
+    socket.destroy(),
+  );
+}

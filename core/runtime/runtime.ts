@@ -1,0 +1,156 @@
+import "reflect-metadata";
+import { join } from "node:path";
+import type { ResolvedConfig } from "../../config/resolve.js";
+import { DEFAULT_PORT } from "../../config/schema.js";
+import { checkToken, ensureOwnerToken } from "../access/owner-token.js";
+import type { DaemonInfo, StopResult } from "../api/daemon.js";
+import { deferred } from "../api/deadline.js";
+import { VERSION } from "../api/version.js";
+import { type Client, createClient } from "../client/index.js";
+import { App } from "../http/app.js";
+import { Listener } from "../http/listener.js";
+import { CleanupStack } from "../plugin/cleanup-stack.js";
+import type { Logger } from "../plugin/plugin.js";
+import { Backends } from "../sessions/backends.js";
+import { Recovery } from "../sessions/recovery.js";
+import { Retention } from "../sessions/retention.js";
+import { Shutdown } from "../sessions/shutdown.js";
+import { RegexThread } from "../sessions/waits/regex-thread.js";
+import {
+  type Invocation,
+  readLastDaemonRecord,
+  retireDaemonRecord,
+  writeDaemonRecord,
+} from "../store/daemon-record.js";
+import { Database } from "../store/database.js";
+import { lockStateFolder } from "../store/state-lock.js";
+import { ScreenThread } from "../terminal/screen/screen-thread.js";
+import { createContainer, observerOf, provide } from "./container.js";
+import { createLogger, type LogDestination, toStandardError } from "./logger.js";
+import { loadPlugins } from "./plugins.js";
+
+/** A daemon that is listening. */
+export interface Runtime {
+  readonly url: string;
+  /** The owner token. */
+  readonly token: string;
+  /** A client with the owner token. */
+  readonly client: Client;
+  readonly log: Logger;
+  info(): DaemonInfo;
+  /** Stops it. Persistent sessions keep running, unless `all` is set. */
+  close(options?: { all?: boolean }): Promise<StopResult>;
+  /** Resolves once it has stopped, by `close` or through the API. */
+  readonly closed: Promise<StopResult & { readonly restart: boolean }>;
+}
+
+export interface Boot {
+  readonly stateDir: string;
+  /** Left out, the one kept in the state folder. */
+  readonly token?: string;
+  readonly logTo?: LogDestination;
+  readonly invocation?: Invocation;
+}
+
+/**
+ * Where any port will do, the last one is tried first, as sessions and clients still have it. A daemon
+ * that a client started takes any port rather than fail, unless one is configured.
+ */
+function portsFor({ settings }: ResolvedConfig, { stateDir, invocation }: Boot): number[] {
+  const { port } = settings.server;
+  const last = Number(new URL(readLastDaemonRecord(stateDir)?.url ?? "http://none").port);
+  if (port === 0) return [last, 0];
+  if (port !== undefined || !invocation?.implicit) return [port ?? DEFAULT_PORT];
+  return [last || DEFAULT_PORT, DEFAULT_PORT, 0];
+}
+
+/** Starts a daemon. Each step registers its undoing, and those run in reverse: at a stop, or on a failure here. */
+export async function startRuntime(config: ResolvedConfig, boot: Boot): Promise<Runtime> {
+  let log: Logger | undefined;
+  const cleanups = new CleanupStack((err) => log?.error({ err }, "a step of the shutdown failed"));
+  try {
+    cleanups.add(lockStateFolder(boot.stateDir));
+    const token = boot.token ? checkToken(boot.token, "AGENTD_TOKEN") : ensureOwnerToken(boot.stateDir);
+    const logger = createLogger(config.settings.log, token, boot.logTo ?? toStandardError);
+    log = logger;
+    return await assemble(config, boot, { token, log: logger, cleanups });
+  } catch (error) {
+    await cleanups.close();
+    throw error;
+  }
+}
+
+async function assemble(
+  config: ResolvedConfig,
+  boot: Boot,
+  { token, log, cleanups }: { token: string; log: ReturnType<typeof createLogger>; cleanups: CleanupStack },
+): Promise<Runtime> {
+  const { stateDir, invocation } = boot;
+  const database = new Database(join(stateDir, "agentd.db"), log);
+  cleanups.add(() => database.close());
+
+  // The port is taken before any plugin runs, so that a clash disturbs nothing.
+  const listener = new Listener(config, log);
+  cleanups.add(() => listener.close());
+  const address = { url: await listener.listen(portsFor(config, boot)), certificate: config.tls?.cert };
+
+  const services = createContainer(database);
+  provide(services, { settings: config.settings, stateDir, ownerToken: token, address, log });
+  for (const thread of [services.resolve(ScreenThread), services.resolve(RegexThread)])
+    cleanups.add(() => thread.close());
+
+  const plugins = await loadPlugins(config.plugins, {
+    stateDir,
+    log,
+    cleanups,
+    sessions: observerOf(services),
+  });
+  provide(services, { plugins });
+  const backends = services.resolve(Backends);
+  const notice = await backends.settleDefault(config.backend);
+
+  const shutdown = services.resolve(Shutdown);
+  cleanups.add(() => shutdown.releaseSessions());
+  const recovery = services.resolve(Recovery);
+  cleanups.add(() => recovery.close());
+  await recovery.begin();
+  const retention = services.resolve(Retention);
+  cleanups.add(() => retention.close());
+  retention.begin();
+
+  const startedAt = new Date().toISOString();
+  const info = (): DaemonInfo => ({
+    version: VERSION,
+    pid: process.pid,
+    url: address.url,
+    started_at: startedAt,
+    state_dir: stateDir,
+    config_file: config.file ?? null,
+    backend: backends.defaultName,
+    notices: notice ? [notice] : [],
+    warnings: database.warning ? [database.warning] : [],
+  });
+  const closed = deferred<StopResult & { restart: boolean }>();
+  async function stop({ all = false, restart = false } = {}): Promise<StopResult> {
+    const result = await shutdown.endSessions(all);
+    // On a later turn, so that the answer to a request to stop is on its way first.
+    setImmediate(() => void cleanups.close().then(() => closed.resolve({ ...result, restart })));
+    return result;
+  }
+  provide(services, { daemon: { info, stop } });
+
+  listener.serve(services.resolve(App).hono);
+  cleanups.add(() => listener.close());
+  writeDaemonRecord(stateDir, { format: 1, pid: process.pid, ...address, invocation });
+  cleanups.add(() => retireDaemonRecord(stateDir));
+
+  return {
+    url: address.url,
+    token,
+    client: createClient({ ...address, token, reconnectMs: 0 }),
+    log,
+    info,
+    close: (options) => stop(options).then(() => closed.promise),
+    closed: closed.promise,
+  };
+}

@@ -1,0 +1,159 @@
+import { constants } from "node:os";
+import { requireCapability } from "../api/capabilities.js";
+import { within } from "../api/deadline.js";
+import { AgentdError, messageOf } from "../api/errors.js";
+import { suggest } from "../api/nearest.js";
+import type { Size } from "../api/size.js";
+import { type Health, healthSchema, type Input, type ScreenText } from "../api/terminal.js";
+import type { Process } from "../plugin/backend.js";
+import type { TextOptions } from "../terminal/emulator/emulator.js";
+import { encodeKey } from "../terminal/keys.js";
+import type { ProcessLink } from "./process-link.js";
+import type { Session } from "./session.js";
+
+/** How long input waits to be taken before it is left in the queue. */
+const INPUT_MS = 2000;
+/** How long after `stop` a backend has to report the exit. */
+const EXIT_MS = 2000;
+const SIGNALS = Object.keys(constants.signals);
+
+function linkOf({ link, record }: Session): ProcessLink {
+  if (link && record.state === "running") return link;
+  const state = record.state === "exited" ? "has exited" : `is ${record.state}`;
+  throw new AgentdError(
+    "session_not_running",
+    `session "${record.name ?? record.id}" ${state}${record.reason ? ` (${record.reason})` : ""}`,
+    {
+      hint:
+        record.state === "exited" ? "Its screen and log can still be read." : "Try again once it is running.",
+    },
+  );
+}
+
+function linkWith(session: Session, member: keyof Process, purpose: string): ProcessLink {
+  const link = linkOf(session);
+  if (link.process[member]) return link;
+  throw new AgentdError("capability_missing", `backend "${session.record.backend}" cannot ${purpose}`, {
+    hint: "Start the session on another backend; `agentd info` lists them.",
+  });
+}
+
+/** Queues bytes for the program, and resolves once it has taken them. A refusal is thrown at once. */
+export function write(session: Session, bytes: Uint8Array): Promise<void> {
+  requireCapability(session.record, "interactive", "take input");
+  const written = linkOf(session).input.push(bytes);
+  session.lastActiveAt = Date.now();
+  return written;
+}
+
+/** Sends text, then keys. `commit` is called once the input is known to be sound. */
+export async function sendInput(
+  session: Session,
+  { text = "", keys = [] }: Input,
+  commit: () => void,
+): Promise<void> {
+  requireCapability(session.record, "interactive", "take input");
+  linkOf(session);
+  const encode = (applicationCursor: boolean): string =>
+    keys.map((key) => encodeKey(key, applicationCursor)).join("");
+  // Only cursor keys depend on the screen, and C-c should not wait for a flood to be parsed.
+  const applicationCursor =
+    encode(true) !== encode(false) && (await session.terminal.keyboard()).applicationCursor;
+  commit();
+  await within(INPUT_MS, write(session, Buffer.from(text + encode(applicationCursor))), () => undefined);
+}
+
+export async function resize(session: Session, { cols, rows }: Size): Promise<void> {
+  const link = linkWith(session, "resize", "resize a terminal");
+  session.resized({ cols, rows });
+  await link.call("resize the terminal", (process) => process.resize?.(cols, rows));
+}
+
+function isSignal(name: string): name is NodeJS.Signals {
+  return SIGNALS.includes(name);
+}
+
+/** Takes `SIGINT`, `int` or `2`. */
+export async function sendSignal(
+  session: Session,
+  given: string | number,
+  commit: () => void,
+): Promise<void> {
+  const numbered = Object.entries(constants.signals).find(([, number]) => String(number) === String(given));
+  const name =
+    numbered?.[0] ??
+    String(given)
+      .trim()
+      .toUpperCase()
+      .replace(/^(SIG)?/, "SIG");
+  if (!isSignal(name)) {
+    throw new AgentdError("invalid_request", `unknown signal ${JSON.stringify(given)}`, {
+      hint: suggest(name, SIGNALS, "Known"),
+    });
+  }
+  const link = linkWith(session, "signal", "send signals");
+  commit();
+  await link.call(`send ${name}`, (process) => process.signal?.(name));
+  session.log({ kind: "signal", text: `sent ${name}`, data: { signal: name } });
+}
+
+export async function healthOf(session: Session): Promise<Health> {
+  const { state, reason } = session.record;
+  requireCapability(session.record, "health_check", "check health");
+  if (state === "starting") return { status: "starting" };
+  if (state === "exited") return { status: "unhealthy", detail: "the program has ended" };
+  if (state === "disconnected") return { status: "unknown", detail: reason ?? undefined };
+  try {
+    return healthSchema.parse(await linkOf(session).call("check health", (process) => process.health?.()));
+  } catch (error) {
+    return { status: "unknown", detail: messageOf(error) };
+  }
+}
+
+/** The screen: the core's own where the backend streams, else what the backend can read of it. */
+export async function screenOf(session: Session, options: TextOptions): Promise<ScreenText> {
+  const { capabilities, cols, rows, backend } = session.record;
+  if (capabilities.terminal_streaming) return session.terminal.text(options);
+  const link = session.link ?? linkOf(session);
+  if (!link.process.readScreen) {
+    throw new AgentdError("capability_missing", `backend "${backend}" neither streams nor reads a screen`, {
+      hint: "Wait for the session's exit, and read its log with `agentd logs`.",
+    });
+  }
+  const text = String(await link.call("read the screen", (process) => process.readScreen?.()));
+  return { text, cursor: { x: 0, y: 0, visible: false }, cols, rows, title: "" };
+}
+
+const stops = new WeakMap<Session, Promise<void>>();
+
+/** Ends a session with its children. On one that has ended, it ends the children that outlived it. */
+export function stop(session: Session, reason: string): Promise<void> {
+  const stopping = stops.get(session) ?? stopOnce(session, reason).finally(() => stops.delete(session));
+  stops.set(session, stopping);
+  return stopping;
+}
+
+async function stopOnce(session: Session, reason: string): Promise<void> {
+  session.releaseOutput();
+  session.starting.abort();
+  const { link, record } = session;
+  session.stopReason = reason;
+  link?.letRun();
+  let isReached = link !== undefined || record.state !== "disconnected";
+  try {
+    await link?.call("stop the session", (process) => process.stop());
+    if (link) await within(EXIT_MS, session.ended, () => undefined);
+  } catch (error) {
+    if (session.record.state === "running") {
+      session.stopReason = undefined;
+      throw error;
+    }
+    isReached = !session.isLive;
+    session.log({ kind: "warning", text: messageOf(error) });
+  }
+  if (!isReached) {
+    session.stopReason = `${reason} while its backend was out of reach; its process is stopped once that is back`;
+    session.abandon();
+  }
+  session.exited({ code: null, signal: null });
+}

@@ -1,0 +1,176 @@
+import { inject, injectable } from "tsyringe";
+import { within } from "../api/deadline.js";
+import { messageOf } from "../api/errors.js";
+import type { Json } from "../api/history.js";
+import type { Found, Sink } from "../plugin/backend.js";
+import { processCapabilities } from "../plugin/contract-check.js";
+import type { Logger } from "../plugin/plugin.js";
+import { SessionStore } from "../store/session-store.js";
+import { Backends, type ConfiguredBackend } from "./backends.js";
+import { newRecord } from "./new-record.js";
+import { discard } from "./process-link.js";
+import type { Session } from "./session.js";
+import { Sessions } from "./sessions.js";
+import { SessionSink } from "./sink.js";
+
+/** The daemon listens after this, and slower backends catch up behind it. */
+const HEAD_START_MS = 2000;
+const CALL_MS = 30_000;
+const RETRY_MS = { first: 500, longest: 10_000 };
+const AT_ONCE = 8;
+
+const ignore = (): void => undefined;
+// biome-ignore format: a list
+const DEAF_SINK: Sink = {
+  output: ignore, exited: ignore, progress: ignore, disconnected: ignore,
+  connected: ignore, gap: ignore, resized: ignore, log: ignore,
+};
+
+function timed<T>(call: T | Promise<T>): Promise<T> {
+  return within(CALL_MS, call, () => {
+    throw new Error(`its backend gave no answer within ${CALL_MS / 1000} s`);
+  });
+}
+
+/** Finds the last daemon's sessions again. Only a backend's definite "gone" ends one; all else is retried. */
+@injectable()
+export class Recovery {
+  readonly #timers = new Map<string, NodeJS.Timeout>();
+  #isClosed = false;
+
+  constructor(
+    @inject(Sessions) private readonly sessions: Sessions,
+    @inject(Backends) private readonly backends: Backends,
+    @inject(SessionStore) private readonly store: SessionStore,
+    @inject("log") private readonly log: Logger,
+  ) {}
+
+  async begin(): Promise<void> {
+    const persistent = this.backends.all.filter(({ capabilities }) => capabilities.persistence);
+    const names = new Set([
+      ...this.sessions.live.map(({ record }) => record.backend),
+      ...persistent.map(({ name }) => name),
+    ]);
+    await within(
+      HEAD_START_MS,
+      Promise.all([...names].map((name) => this.#persist(name, RETRY_MS.first))),
+      ignore,
+    );
+  }
+
+  close(): void {
+    this.#isClosed = true;
+    for (const timer of this.#timers.values()) clearTimeout(timer);
+  }
+
+  async #persist(backend: string, pause: number): Promise<void> {
+    let isDone = false;
+    try {
+      isDone = await this.#recoverBackend(backend);
+    } catch (error) {
+      for (const session of this.#waitingOn(backend)) session.disconnected(messageOf(error));
+    }
+    if (isDone || this.#isClosed) return;
+    const retry = (): void => void this.#persist(backend, Math.min(pause * 2, RETRY_MS.longest));
+    this.#timers.set(backend, setTimeout(retry, pause));
+  }
+
+  #waitingOn(backend: string): Session[] {
+    return this.sessions
+      .list({ state: ["disconnected"] })
+      .filter(({ link, record }) => !link && record.backend === backend);
+  }
+
+  /** Gives whether nothing is left to retry. */
+  async #recoverBackend(name: string): Promise<boolean> {
+    for (const session of this.#waitingOn(name).filter(({ record }) => !record.capabilities.persistence)) {
+      session.exited({
+        code: null,
+        signal: null,
+        reason: "the daemon stopped, and this session was not persistent",
+      });
+    }
+    const configured = await this.backends.ready(name);
+    const found = await this.#list(configured);
+    if (this.#isClosed) return true;
+    if (found) this.#claimStrays(configured, found);
+
+    const handleOf = (id: string): Json | undefined => found?.find((process) => process.id === id)?.handle;
+    const queue = this.#waitingOn(name);
+    const work = async (): Promise<void> => {
+      for (let session = queue.shift(); session && !this.#isClosed; session = queue.shift()) {
+        const handle = session.handle ?? handleOf(session.id);
+        if (handle !== undefined) await this.#recover(session, configured, handle);
+        else if (found)
+          session.exited({ code: null, signal: null, reason: "the daemon stopped before it had started" });
+      }
+    };
+    await Promise.all(Array.from({ length: AT_ONCE }, work));
+
+    for (const { id, handle = handleOf(id) } of this.#isClosed ? [] : this.store.abandoned(name)) {
+      if (handle !== undefined)
+        await timed(discard(await timed(configured.backend.recover?.(handle, DEAF_SINK, 0))));
+      if (handle !== undefined || found) this.store.reaped(id);
+    }
+    return found !== undefined && this.#waitingOn(name).length === 0;
+  }
+
+  /** Undefined if the backend cannot say now. Sessions with a stored handle do not depend on it. */
+  async #list({ backend, name }: ConfiguredBackend): Promise<Found[] | undefined> {
+    try {
+      return (await timed(backend.list?.())) ?? [];
+    } catch (error) {
+      this.log.warn({ backend: name, reason: messageOf(error) }, "a backend could not list its processes");
+      return undefined;
+    }
+  }
+
+  /** A process whose session has ended is stopped. One with no record at all is adopted: it is somebody's work. */
+  #claimStrays({ name: backend, capabilities }: ConfiguredBackend, found: readonly Found[]): void {
+    const abandoned = new Set(this.store.abandoned(backend).map(({ id }) => id));
+    for (const { id, handle } of found) {
+      const session = this.sessions.find(id);
+      if (abandoned.has(id) || session?.isLive || session?.link || !/^[a-z0-9]+$/.test(id)) continue;
+      if (session) this.store.abandon({ record: session.record, handle });
+      else {
+        const record = newRecord({
+          id,
+          backend,
+          capabilities,
+          state: "disconnected",
+          created_by: "recovery",
+        });
+        this.sessions.add(record, "adopted: its process was running, and the store had no record of it");
+      }
+    }
+  }
+
+  async #recover(
+    session: Session,
+    { backend, capabilities, name }: ConfiguredBackend,
+    handle: Json,
+  ): Promise<void> {
+    const reports = new SessionSink(session, "recovering", !backend.answersQueries);
+    try {
+      if (!backend.recover) throw new Error(`backend "${name}" is no longer persistent`);
+      const process = await timed(backend.recover(handle, reports.sink, session.terminal.archive.offset));
+      if (!process) {
+        const reason = "its process is gone: the machine restarted, or what held its terminal died";
+        session.exited(reports.cut() ?? { code: null, signal: null, reason });
+      } else if (this.#isClosed || !session.isLive) {
+        reports.cut();
+        await process.release?.();
+      } else {
+        session.running(
+          process,
+          processCapabilities(capabilities, process),
+          "recovered after a restart of the daemon",
+        );
+        reports.goLive();
+      }
+    } catch (error) {
+      reports.cut();
+      session.disconnected(messageOf(error));
+    }
+  }
+}

@@ -1,0 +1,139 @@
+import { requireCapability } from "../api/capabilities.js";
+import { AgentdError, isAgentdError, messageOf } from "../api/errors.js";
+import { type Size, sameSize } from "../api/size.js";
+import { isTyped, ReplyFilter } from "../terminal/relay/reply-filter.js";
+import type { Viewer, ViewerSocket } from "../terminal/relay/viewer.js";
+import type { JoinOptions } from "../terminal/terminal.js";
+import { resize, write } from "./actions.js";
+import type { Session } from "./session.js";
+
+/** How long the start of a reply is held for its rest. */
+const HOLD_MS = 100;
+/** A viewer with this much input waiting is not read from, until the program has caught up. */
+const MOST_UNWRITTEN = 4 * 1024 * 1024;
+const FRAME_WEIGHT = 256;
+
+export interface SeatOptions extends JoinOptions {
+  readonly readonly: boolean;
+  readonly size?: Size;
+  /** Stop or resume reading from the viewer's socket. */
+  holdInput(isOn: boolean): void;
+}
+
+/** For each session, its seats in the order in which they last typed, the latest first. */
+const typists = new WeakMap<Session, Seat[]>();
+
+/** Throws the 501 for a session whose terminal cannot be watched. */
+export function requireStreaming(session: Session, purpose: string): void {
+  requireCapability(session.record, "terminal_streaming", purpose);
+}
+
+/** One viewer's place at a session: what it is sent, and what its input and size may do. */
+export class Seat {
+  readonly viewer: Viewer;
+  readonly #filter: ReplyFilter;
+  readonly #unwatch: () => void;
+  #size: Size | undefined;
+  #unwritten = 0;
+  #flushTimer: NodeJS.Timeout | undefined;
+
+  constructor(
+    private readonly session: Session,
+    socket: ViewerSocket,
+    private readonly options: SeatOptions,
+  ) {
+    const { terminal } = session;
+    this.#filter = new ReplyFilter(() => terminal.expectsCursorPosition);
+    this.#size = options.readonly ? undefined : options.size;
+    // Before the snapshot, so that it is drawn for this viewer's size.
+    this.#applySize();
+    this.viewer = terminal.join(socket, options);
+    if (session.record.state !== "running") this.viewer.push(session.stateFrame);
+    for (const message of session.info().warnings) this.viewer.push({ type: "warning", message });
+
+    let wasRunning = session.record.state === "running";
+    this.#unwatch = session.watch(() => {
+      const cameUp = !wasRunning && session.record.state === "running";
+      wasRunning = session.record.state === "running";
+      if (cameUp) this.#applySize();
+    });
+    session.releaseOutput();
+  }
+
+  input(bytes: Buffer): void {
+    clearTimeout(this.#flushTimer);
+    this.#type(this.#filter.filter(bytes));
+    if (this.#filter.isHolding)
+      this.#flushTimer = setTimeout(() => this.#type(this.#filter.flush()), HOLD_MS);
+  }
+
+  resize({ cols, rows }: Size): void {
+    if (this.#refuseIfReadonly()) return;
+    this.#size = { cols, rows };
+    this.#applySize();
+  }
+
+  /** Tells the viewer that one of its frames was refused. */
+  refuse(cause: unknown): void {
+    const error = isAgentdError(cause) ? cause : new AgentdError("internal", messageOf(cause));
+    this.viewer.push({ type: "error", ...error.toJSON() });
+  }
+
+  leave(): void {
+    clearTimeout(this.#flushTimer);
+    this.#type(this.#filter.flush());
+    this.#unwatch();
+    this.session.terminal.leave(this.viewer);
+    const [latest, ...earlier] = this.#typists;
+    typists.set(
+      this.session,
+      this.#typists.filter((seat) => seat !== this),
+    );
+    if (latest === this && earlier[0]) earlier[0].#applySize();
+  }
+
+  get #typists(): Seat[] {
+    return typists.get(this.session) ?? [];
+  }
+
+  #refuseIfReadonly(): boolean {
+    if (this.options.readonly) this.refuse(new AgentdError("read_only", "this viewer is read-only"));
+    return this.options.readonly;
+  }
+
+  #type(bytes: Buffer): void {
+    const isPerson = isTyped(bytes);
+    if (bytes.length === 0 || (this.options.readonly && !isPerson) || this.#refuseIfReadonly()) return;
+    if (isPerson && this.#typists[0] !== this) {
+      typists.set(this.session, [this, ...this.#typists.filter((seat) => seat !== this)]);
+      this.#applySize();
+    }
+    void this.#write(bytes);
+  }
+
+  async #write(bytes: Buffer): Promise<void> {
+    this.#weigh(bytes.length + FRAME_WEIGHT);
+    try {
+      await write(this.session, bytes);
+    } catch (error) {
+      this.refuse(error);
+    }
+    this.#weigh(-bytes.length - FRAME_WEIGHT);
+  }
+
+  #weigh(change: number): void {
+    const wasOver = this.#unwritten > MOST_UNWRITTEN;
+    this.#unwritten += change;
+    if (this.#unwritten > MOST_UNWRITTEN !== wasOver) this.options.holdInput(!wasOver);
+  }
+
+  /** The viewer who typed last sets the size. While none has typed, any viewer may. */
+  #applySize(): void {
+    const { record, link } = this.session;
+    const [latest = this] = this.#typists;
+    if (latest !== this && latest.#size) return;
+    if (!this.#size || sameSize(this.#size, record) || record.state !== "running" || !link?.process.resize)
+      return;
+    resize(this.session, this.#size).catch((error: unknown) => this.refuse(error));
+  }
+}

@@ -1,0 +1,254 @@
+import { rm } from "node:fs/promises";
+import type { Capabilities } from "../api/capabilities.js";
+import { deferred } from "../api/deadline.js";
+import type { DaemonEvent, Json, NewLogEntry } from "../api/history.js";
+import type { SessionInfo } from "../api/session.js";
+import { type Size, sameSize } from "../api/size.js";
+import type { ServerFrame } from "../api/terminal.js";
+import type { Exit, Process } from "../plugin/backend.js";
+import type { SessionRecord, StoredSession } from "../store/session-store.js";
+import type { Terminal } from "../terminal/terminal.js";
+import type { Terminals } from "../terminal/terminals.js";
+import type { Journal } from "./journal.js";
+import { OutputHold } from "./output-hold.js";
+import { ProcessLink } from "./process-link.js";
+
+/** Called on any change. `output` is there when that is what changed. */
+export type Watcher = (output?: Buffer) => void;
+
+function describeExit({ code, signal }: Exit, reason: string | null): string {
+  const how = signal ? `ended by ${signal}` : code === null ? "ended" : `exited with code ${code}`;
+  return reason ? `${how}: ${reason}` : how;
+}
+
+/** One session's state, and the changes that its backend reports. What callers do to it is in `actions.ts`. */
+export class Session {
+  record: SessionRecord;
+  handle: Json | undefined;
+  link: ProcessLink | undefined;
+  /** Why it is being stopped, which becomes the reason for its end. */
+  stopReason: string | undefined;
+  /** Unix time in ms of the last input or output. */
+  lastActiveAt = Date.now();
+  readonly starting = new AbortController();
+
+  readonly #ended = deferred();
+  readonly #watchers = new Set<Watcher>();
+  readonly #warnings = new Map<string, string>();
+  /** Answers to queries that a program made before its backend's `start` had resolved. */
+  #earlyReplies = "";
+  #terminal: Terminal | undefined;
+  #hold: OutputHold | undefined;
+  #isClosed = false;
+
+  constructor(
+    stored: StoredSession,
+    private readonly journal: Journal,
+    private readonly terminals: Terminals,
+  ) {
+    this.record = stored.record;
+    this.handle = stored.handle;
+    if (!this.isLive) this.#ended.resolve();
+  }
+
+  get id(): string {
+    return this.record.id;
+  }
+
+  get isLive(): boolean {
+    return this.record.state !== "exited";
+  }
+
+  /** Deleted, or let go at shutdown. */
+  get isClosed(): boolean {
+    return this.#isClosed;
+  }
+
+  get ended(): Promise<void> {
+    return this.#ended.promise;
+  }
+
+  /** Opened on first use, so that an ended session costs no more than its record. */
+  get terminal(): Terminal {
+    if (this.#terminal) return this.#terminal;
+    this.#terminal = this.terminals.open(this.id, {
+      size: { cols: this.record.cols, rows: this.record.rows },
+      reply: (text) => this.#reply(text),
+      pressure: (isOn) => this.link?.holdBack(isOn),
+      stored: (offset) => this.link?.stored(offset),
+      warn: (subject, warning) => this.#warn(subject, warning),
+    });
+    if (!this.isLive) this.#terminal.end();
+    return this.#terminal;
+  }
+
+  /** The frame that tells a viewer the current state. */
+  get stateFrame(): ServerFrame {
+    const { state, exit, reason } = this.record;
+    const why = reason === null ? {} : { reason };
+    return exit ? { type: "exit", ...exit, ...why } : { type: "state", state, ...why };
+  }
+
+  info(): SessionInfo {
+    const warnings = [...this.#warnings.values()];
+    if (this.isLive && this.journal.db.warning) warnings.push(this.journal.db.warning);
+    const viewers = this.#terminal?.viewers ?? 0;
+    return structuredClone({ ...this.record, control: "agent", activity: null, warnings, viewers });
+  }
+
+  watch(watcher: Watcher): () => void {
+    this.#watchers.add(watcher);
+    return () => this.#watchers.delete(watcher);
+  }
+
+  holdOutput(): void {
+    this.#hold = new OutputHold((isOn) => this.terminal.pressure.set(OutputHold, isOn));
+  }
+
+  releaseOutput(): void {
+    this.#hold?.release();
+    this.#hold = undefined;
+  }
+
+  /** Takes the process that `start` or `recover` gave. */
+  running(process: Process, capabilities: Capabilities, how: string): void {
+    this.link = new ProcessLink(process, this.record.backend, this.terminals.log);
+    this.link.holdBack(this.terminal.pressure.isOn);
+    this.link.stored(this.terminal.archive.storedOffset);
+    this.handle = capabilities.persistence ? process.handle : undefined;
+    this.lastActiveAt = Date.now();
+    const details = Object.fromEntries(
+      Object.entries(process.details ?? {}).map(([key, text]) => [key, String(text)]),
+    );
+    this.#change({ state: "running", reason: null, capabilities, details }, how);
+    this.#reply("");
+  }
+
+  output(bytes: Buffer, answerQueries: boolean): void {
+    if (bytes.length === 0 || !this.isLive) return;
+    this.lastActiveAt = Date.now();
+    this.#pass(bytes.length, () => {
+      this.terminals.outputBytes += bytes.length;
+      this.terminal.output(bytes, answerQueries);
+      for (const watcher of this.#watchers) watcher(bytes);
+    });
+  }
+
+  gap(screen: Buffer | undefined, lostBytes: number): void {
+    if (!this.isLive) return;
+    this.#pass(0, () => {
+      this.terminal.gap(screen, lostBytes);
+      const text = `output was not recorded${screen ? "; the screen and its history were recovered" : ""}`;
+      this.log({ kind: "gap", text, data: { lost_bytes: lostBytes || null } });
+      for (const watcher of this.#watchers) watcher();
+    });
+  }
+
+  resized({ cols, rows }: Size): void {
+    if (!this.isLive) return;
+    this.terminal.resize({ cols, rows });
+    if (!sameSize(this.record, { cols, rows })) this.#change({ cols, rows });
+  }
+
+  progress(text: string): void {
+    if (this.record.state === "starting" && text !== this.record.reason) this.#change({ reason: text }, text);
+  }
+
+  disconnected(reason: string): void {
+    const { state } = this.record;
+    if (state === "running" || (state === "disconnected" && reason !== this.record.reason)) {
+      this.#change({ state: "disconnected", reason }, `disconnected: ${reason}`);
+    }
+  }
+
+  connected(): void {
+    if (this.record.state === "disconnected") this.#change({ state: "running", reason: null }, "reconnected");
+  }
+
+  exited(exit: Exit): void {
+    this.#pass(0, () => {
+      if (!this.isLive) return;
+      const { code, signal } = this.record.capabilities.exit_status ? exit : { code: null, signal: null };
+      const reason = this.stopReason ?? exit.reason ?? null;
+      this.link?.retire();
+      this.#terminal?.end();
+      const ended = {
+        state: "exited",
+        exit: { code, signal },
+        reason,
+        ended_at: new Date().toISOString(),
+      } as const;
+      this.#change(ended, describeExit({ code, signal }, reason), "session.exited");
+      this.#ended.resolve();
+      this.link?.release();
+    });
+  }
+
+  log(entry: NewLogEntry): void {
+    if (!this.#isClosed) this.journal.sessionLog.append(this.id, entry);
+  }
+
+  /** Notes that its process may outlive it, and is to be stopped once the backend can be reached. */
+  abandon(): void {
+    this.journal.store.abandon(this);
+  }
+
+  /** Saves its screen, and takes no more reports. */
+  async close(): Promise<void> {
+    this.releaseOutput();
+    this.#isClosed = true;
+    for (const watcher of this.#watchers) watcher();
+    await this.#terminal?.close();
+  }
+
+  /** Removes its files. */
+  async discard(): Promise<void> {
+    this.#terminal?.archive.abandon();
+    await this.close();
+    await rm(this.terminals.folderOf(this.id), { recursive: true, force: true });
+  }
+
+  #pass(bytes: number, deliver: () => void): void {
+    if (this.#isClosed) return;
+    if (this.#hold) this.#hold.pass(bytes, deliver);
+    else deliver();
+  }
+
+  #change(
+    changes: Partial<SessionRecord>,
+    text?: string,
+    event: DaemonEvent["type"] = "session.updated",
+  ): void {
+    if (this.#isClosed) return;
+    this.record = { ...this.record, ...changes };
+    const { state, exit } = this.record;
+    this.journal.note(this, event, text ? { kind: "lifecycle", text, data: { state, ...exit } } : undefined);
+    if (text) this.#terminal?.announce(this.stateFrame);
+    for (const watcher of this.#watchers) watcher();
+  }
+
+  #warn(subject: string, warning: string | undefined): void {
+    const had = this.#warnings.has(subject);
+    if (warning === undefined) this.#warnings.delete(subject);
+    else this.#warnings.set(subject, warning);
+    if (had === this.#warnings.has(subject) || this.#isClosed) return;
+    this.journal.note(this, "session.updated", {
+      kind: "warning",
+      text: warning ?? `the ${subject} is being saved again`,
+    });
+    if (warning) this.#terminal?.announce({ type: "warning", message: warning });
+  }
+
+  #reply(text: string): void {
+    this.#earlyReplies += text;
+    if (!this.link || !this.#earlyReplies) return;
+    const bytes = Buffer.from(this.#earlyReplies);
+    this.#earlyReplies = "";
+    if (!this.isLive || !this.record.capabilities.interactive) return;
+    this.link
+      .call("answer a query", () => this.link?.input.push(bytes))
+      .catch((err: unknown) => {
+        this.terminals.log.debug({ err, session: this.id }, "a terminal query went unanswered");
+      });
+  }
+}

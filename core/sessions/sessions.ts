@@ -1,0 +1,112 @@
+import { inject, injectable } from "tsyringe";
+import { AgentdError } from "../api/errors.js";
+import { nearest } from "../api/nearest.js";
+import type { SessionState } from "../api/session.js";
+import type { Logger } from "../plugin/plugin.js";
+import type { SessionRecord } from "../store/session-store.js";
+import { Terminals } from "../terminal/terminals.js";
+import { stop } from "./actions.js";
+import { Journal } from "./journal.js";
+import { Session } from "./session.js";
+import { enforceTimeLimits } from "./time-limits.js";
+
+export interface SessionFilter {
+  readonly state?: readonly SessionState[];
+  /** Each is `key` or `key=value`. */
+  readonly label?: readonly string[];
+  readonly created_by?: readonly string[];
+}
+
+function hasLabel({ labels }: SessionRecord, wanted: string): boolean {
+  return Object.entries(labels).some(([key, value]) => wanted === key || wanted === `${key}=${value}`);
+}
+
+/** Every session that the daemon knows, live or ended, oldest first. */
+@injectable()
+export class Sessions {
+  readonly #byId = new Map<string, Session>();
+
+  constructor(
+    @inject(Journal) private readonly journal: Journal,
+    @inject(Terminals) private readonly terminals: Terminals,
+    @inject("log") private readonly log: Logger,
+  ) {
+    for (const { record, handle } of journal.store.all()) {
+      // Until recovery has found its process, nothing is known of a session that was live.
+      const unknown = { state: "disconnected", reason: "the daemon is reconnecting to it" } as const;
+      this.#keep(
+        new Session({ record: record.exit ? record : { ...record, ...unknown }, handle }, journal, terminals),
+      );
+    }
+  }
+
+  get live(): Session[] {
+    return this.list().filter((session) => session.isLive);
+  }
+
+  list({ state, label = [], created_by }: SessionFilter = {}): Session[] {
+    return [...this.#byId.values()].filter(
+      ({ record }) =>
+        (state?.includes(record.state) ?? true) &&
+        (created_by?.includes(record.created_by) ?? true) &&
+        label.every((wanted) => hasLabel(record, wanted)),
+    );
+  }
+
+  /** By id, else the live session with that name, else the latest that had it. */
+  find(idOrName: string): Session | undefined {
+    const byId = this.#byId.get(idOrName);
+    if (byId) return byId;
+    const named = this.list().filter(({ record }) => record.name === idOrName);
+    return named.find((session) => session.isLive) ?? named.at(-1);
+  }
+
+  get(idOrName: string): Session {
+    const session = this.find(idOrName);
+    if (session) return session;
+    const guess = nearest(
+      idOrName,
+      this.live.map(({ record }) => record.name ?? record.id),
+    );
+    throw new AgentdError("not_found", `no session has the id or name ${JSON.stringify(idOrName)}`, {
+      hint: `${guess === undefined ? "" : `Did you mean ${JSON.stringify(guess)}? `}\`agentd ls\` lists the sessions.`,
+    });
+  }
+
+  /** Stores a new session, with whatever `alongside` writes. */
+  add(record: SessionRecord, text: string, alongside?: () => void): Session {
+    const session = new Session({ record, handle: undefined }, this.journal, this.terminals);
+    this.journal.db.atomically(() => {
+      this.journal.note(session, "session.created", {
+        kind: "lifecycle",
+        text,
+        data: { state: record.state },
+      });
+      alongside?.();
+    });
+    return this.#keep(session);
+  }
+
+  /** Ends a session with its children, and forgets it. */
+  async delete(session: Session, reason: string): Promise<void> {
+    await stop(session, reason);
+    await this.forget(session);
+  }
+
+  /** Removes an ended session's record, log and recording. */
+  async forget(session: Session): Promise<void> {
+    if (!this.#byId.delete(session.id)) return;
+    this.journal.forget(session);
+    try {
+      await session.discard();
+    } catch (err) {
+      this.log.warn({ err, session: session.id }, "a deleted session's files could not be removed");
+    }
+  }
+
+  #keep(session: Session): Session {
+    this.#byId.set(session.id, session);
+    enforceTimeLimits(session, this.log);
+    return session;
+  }
+}

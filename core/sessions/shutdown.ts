@@ -1,0 +1,46 @@
+import { inject, injectable } from "tsyringe";
+import type { StopResult } from "../api/daemon.js";
+import type { Logger } from "../plugin/plugin.js";
+import { stop } from "./actions.js";
+import type { Session } from "./session.js";
+import { Sessions } from "./sessions.js";
+import { Starter } from "./starter.js";
+
+/** What happens to sessions when the daemon stops: persistent ones are let go, and the others are ended. */
+@injectable()
+export class Shutdown {
+  constructor(
+    @inject(Sessions) private readonly sessions: Sessions,
+    @inject(Starter) private readonly starter: Starter,
+    @inject("log") private readonly log: Logger,
+  ) {}
+
+  /** Ends the sessions that cannot outlive the daemon, or all of them. Viewers are still there to be told. */
+  async endSessions(all: boolean): Promise<StopResult> {
+    await this.starter.close();
+    const { live } = this.sessions;
+    const mustEnd = ({ record }: Session): boolean =>
+      all || record.state === "starting" || !record.capabilities.persistence;
+    await this.#each(live.filter(mustEnd), "stopped", (session) => stop(session, "the daemon was stopped"));
+    const infos = live.map((session) => session.info());
+    return { left_running: infos.filter(({ exit }) => !exit), ended: infos.filter(({ exit }) => exit) };
+  }
+
+  /** Lets go of the rest, and saves their screens. */
+  releaseSessions(): Promise<void> {
+    return this.#each(this.sessions.list(), "released", async (session) => {
+      session.releaseOutput();
+      try {
+        if (session.isLive) await session.link?.call("release the session", (process) => process.release?.());
+      } finally {
+        await session.close();
+      }
+    });
+  }
+
+  async #each(sessions: Session[], done: string, work: (session: Session) => Promise<void>): Promise<void> {
+    const report = (session: Session) => (err: unknown) =>
+      this.log.error({ err, session: session.id }, `a session was not ${done}`);
+    await Promise.all(sessions.map((session) => work(session).catch(report(session))));
+  }
+}

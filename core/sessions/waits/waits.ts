@@ -1,0 +1,109 @@
+import { inject, injectable } from "tsyringe";
+import type { Settings } from "../../../config/schema.js";
+import { deferred, within } from "../../api/deadline.js";
+import { AgentdError, messageOf } from "../../api/errors.js";
+import type { WaitRequest } from "../../api/terminal.js";
+import { screenOf } from "../actions.js";
+import type { Session } from "../session.js";
+import { PassingText } from "./passing-text.js";
+import { RegexThread } from "./regex-thread.js";
+
+/** The least time between two looks at a screen that keeps changing. */
+const LOOK_MS = 10;
+/** A backend that does not stream says nothing of changes, so it is asked. */
+const POLL_MS = 200;
+
+/** One look at the session: whether the condition holds, or else how long until it could by itself. */
+type Look = () => Promise<true | number> | true | number;
+
+/** Waits until something is true of a session. */
+@injectable()
+export class Waits {
+  constructor(
+    @inject(RegexThread) private readonly regexes: RegexThread,
+    @inject("settings") private readonly settings: Settings,
+  ) {}
+
+  /** Gives false once the time is up, the caller has gone, or the session has ended without it. */
+  async until(session: Session, request: WaitRequest, gone: AbortSignal): Promise<boolean> {
+    const deadline = performance.now() + request.timeout_ms;
+    const readsText = request.text !== undefined || request.regex !== undefined;
+    const passing = new PassingText();
+    const look = readsText
+      ? this.#lookForText(session, request, passing)
+      : this.#lookForState(session, request);
+
+    let changed = deferred();
+    const wake = (): void => changed.resolve();
+    gone.addEventListener("abort", wake);
+    const unwatch = session.watch((output) => {
+      if (output && readsText) passing.add(output);
+      // Looking must keep up with a flood, or lines would pass unseen.
+      if (passing.isFull) session.terminal.pressure.set(passing, true);
+      if (!output || readsText) wake();
+    });
+    try {
+      for (;;) {
+        changed = deferred();
+        const wasLive = session.isLive;
+        if (wasLive && session.isClosed) throw new AgentdError("shutting_down", "the daemon is stopping");
+        const verdict = await look();
+        const left = deadline - performance.now();
+        if (verdict === true || !wasLive || left <= 0 || gone.aborted) return verdict === true;
+        if (readsText && !passing.isFull) await new Promise((resolve) => setTimeout(resolve, LOOK_MS));
+        await within(Math.min(verdict, left), changed.promise, () => undefined);
+      }
+    } finally {
+      unwatch();
+      gone.removeEventListener("abort", wake);
+      if (readsText) session.terminal.pressure.set(passing, false);
+    }
+  }
+
+  #lookForState(session: Session, { idle_ms }: WaitRequest): Look {
+    if (idle_ms === undefined) return () => !session.isLive || Number.POSITIVE_INFINITY;
+    const polls = !session.record.capabilities.terminal_streaming;
+    let seen: string | undefined;
+    return async () => {
+      if (!session.isLive) return true;
+      // Nobody knows what a session that is not running is doing.
+      if (session.record.state !== "running") return Number.POSITIVE_INFINITY;
+      if (polls) {
+        const { text } = await screenOf(session, { scrollback: 0, unwrap: false });
+        if (text !== seen) session.lastActiveAt = Date.now();
+        seen = text;
+      }
+      const left = session.lastActiveAt + idle_ms - Date.now();
+      return left <= 0 || (polls ? Math.min(left, POLL_MS) : left);
+    };
+  }
+
+  #lookForText(session: Session, request: WaitRequest, passing: PassingText): Look {
+    const regex = request.regex === undefined ? undefined : compile(request.regex);
+    const matches = async (text: string): Promise<boolean> =>
+      regex ? this.regexes.test(regex, text) : text.includes(request.text ?? "");
+    const scrollback = Math.min(
+      request.scrollback ?? Number.POSITIVE_INFINITY,
+      this.settings.terminal.scrollback,
+    );
+    return async () => {
+      const { capabilities, rows, cols, state } = session.record;
+      if (!capabilities.terminal_streaming && state !== "running" && !session.link) return POLL_MS;
+      const passed = passing.take(scrollback + rows, cols);
+      session.terminal.pressure.set(passing, false);
+      if (await matches((await screenOf(session, { scrollback, unwrap: true })).text)) return true;
+      if (passed && (await matches(passed))) return true;
+      return capabilities.terminal_streaming ? Number.POSITIVE_INFINITY : POLL_MS;
+    };
+  }
+}
+
+function compile(source: string): RegExp {
+  try {
+    return new RegExp(source, "m");
+  } catch (error) {
+    throw new AgentdError("invalid_request", `regex: ${messageOf(error)}`, {
+      hint: "Use JavaScript's syntax, with no slashes or flags.",
+    });
+  }
+}

@@ -1,0 +1,71 @@
+import { readFileSync, renameSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { errnoOf } from "../api/errors.js";
+
+/** How a daemon was started, so that `agentd restart` can do the same. */
+export interface Invocation {
+  readonly cwd: string;
+  readonly config?: string;
+  readonly host?: string;
+  readonly port?: string;
+  readonly backend?: string;
+  /** Started by a client, so it reads no config from its folder. */
+  readonly implicit?: boolean;
+  /** A service manager starts it again when it exits. */
+  readonly supervised?: boolean;
+}
+
+/** `daemon.json`: how the CLI finds the daemon of a state folder. It holds no secret. */
+export interface DaemonRecord {
+  readonly format: 1;
+  readonly pid: number;
+  readonly url: string;
+  /** With TLS, the certificate to expect. */
+  readonly certificate?: string;
+  readonly invocation?: Invocation;
+}
+
+const pathIn = (folder: string): string => join(folder, "daemon.json");
+const lastPathIn = (folder: string): string => join(folder, "last-daemon.json");
+
+export function writeDaemonRecord(folder: string, record: DaemonRecord): void {
+  writeFileSync(`${pathIn(folder)}.new`, `${JSON.stringify(record)}\n`, { mode: 0o600 });
+  renameSync(`${pathIn(folder)}.new`, pathIn(folder));
+}
+
+/** Sets the record aside: no client uses it now, but `agentd restart` can still start the same daemon. */
+export function retireDaemonRecord(folder: string): void {
+  renameSync(pathIn(folder), lastPathIn(folder));
+}
+
+/** The record of the latest daemon, whether or not that still runs. */
+export function readLastDaemonRecord(folder: string): DaemonRecord | undefined {
+  return read(pathIn(folder)) ?? read(lastPathIn(folder));
+}
+
+function read(path: string): DaemonRecord | undefined {
+  try {
+    const record: DaemonRecord | null = JSON.parse(readFileSync(path, "utf8"));
+    return typeof record?.url === "string" && record.pid > 0 ? record : undefined;
+  } catch (error) {
+    if (error instanceof SyntaxError || errnoOf(error) === "ENOENT" || errnoOf(error) === "ENOTDIR")
+      return undefined;
+    throw error;
+  }
+}
+
+/** The running daemon's record. A dead one's is ignored, as its port may be somebody else's by now. */
+export function readDaemonRecord(folder: string): DaemonRecord | undefined {
+  const record = read(pathIn(folder));
+  return record && isRunning(record.pid) ? record : undefined;
+}
+
+/** Signal 0 sends nothing: it only asks whether a process of this user has the pid. */
+export function isRunning(pid: number): boolean {
+  try {
+    return process.kill(pid, 0);
+  } catch (error) {
+    if (errnoOf(error) === "ESRCH" || errnoOf(error) === "EPERM") return false;
+    throw error;
+  }
+}

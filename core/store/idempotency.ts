@@ -1,0 +1,73 @@
+import { inject, injectable } from "tsyringe";
+import { AgentdError } from "../api/errors.js";
+import { Database } from "./database.js";
+
+/** A request's Idempotency-Key, and a digest of the request that it came with. */
+export interface Claim {
+  readonly key: string;
+  readonly fingerprint: string;
+}
+
+/** Stores the claim. Call it just before the effect, so that a crash cannot lead to a second one. */
+export type Commit = (sessionId: string) => void;
+
+const KEPT_MS = 24 * 3_600_000;
+
+/** Lets a retried request do nothing twice, across restarts too. */
+@injectable()
+export class Idempotency {
+  readonly #running = new Map<string, Promise<unknown>>();
+  /** Claims that the store could not take yet. */
+  readonly #unstored = new Map<string, { fingerprint: string; session_id: string }>();
+
+  constructor(@inject(Database) private readonly db: Database) {}
+
+  /** Runs `perform`, or `replay` if the claim was committed before. One that failed may be tried again. */
+  async once<T>(
+    claim: Claim | undefined,
+    perform: (commit: Commit) => Promise<T>,
+    replay: (sessionId: string) => T | Promise<T>,
+  ): Promise<T> {
+    if (!claim) return perform(() => undefined);
+    const { key, fingerprint } = claim;
+    while (this.#running.has(key)) await Promise.allSettled([this.#running.get(key)]);
+
+    const [stored] = this.db.read<{ fingerprint: string; session_id: string }>(
+      "SELECT * FROM idempotency WHERE key = ?",
+      key,
+    );
+    const earlier = stored ?? this.#unstored.get(key);
+    if (earlier?.fingerprint === fingerprint) return replay(earlier.session_id);
+    if (earlier) {
+      throw new AgentdError("idempotency_conflict", "this Idempotency-Key was used for a different request", {
+        hint: "Use a new key for each request, and the same one only to retry it.",
+      });
+    }
+
+    const work = perform((sessionId) => {
+      this.db.write(
+        "INSERT OR REPLACE INTO idempotency VALUES (?, ?, ?, ?)",
+        key,
+        fingerprint,
+        sessionId,
+        new Date().toISOString(),
+      );
+      if (this.db.warning) this.#unstored.set(key, { fingerprint, session_id: sessionId });
+    });
+    this.#running.set(key, work);
+    try {
+      return await work;
+    } catch (error) {
+      this.#unstored.delete(key);
+      this.db.write("DELETE FROM idempotency WHERE key = ?", key);
+      throw error;
+    } finally {
+      this.#running.delete(key);
+    }
+  }
+
+  expire(): void {
+    this.db.write("DELETE FROM idempotency WHERE at < ?", new Date(Date.now() - KEPT_MS).toISOString());
+    if (!this.db.warning) this.#unstored.clear();
+  }
+}

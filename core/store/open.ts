@@ -1,0 +1,62 @@
+import { closeSync, openSync } from "node:fs";
+import Sqlite from "libsql";
+import { AgentdError, errnoOf, isAgentdError, messageOf } from "../api/errors.js";
+import { MIGRATIONS } from "./migrations.js";
+
+export type Connection = Sqlite.Database;
+
+/** "agtd": tells the store from another program's database. */
+const APPLICATION_ID = 0x61677464;
+
+/** Opens the store and brings it to this release's format. One that it cannot use is left as it is. */
+export function openStore(path: string, migrations: readonly string[] = MIGRATIONS): Connection {
+  let db: Connection | undefined;
+  try {
+    // SQLite would make it readable by all, and its side files take the same mode.
+    closeSync(openSync(path, "a", 0o600));
+    db = new Sqlite(path);
+    const format = checkStore(db, path, migrations.length);
+    db.exec("PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL; PRAGMA journal_size_limit = 4194304");
+    for (const [done, migration] of migrations.entries()) {
+      if (done < format) continue;
+      db.exec(
+        `BEGIN; ${migration}; PRAGMA application_id = ${APPLICATION_ID}; PRAGMA user_version = ${done + 1}; COMMIT`,
+      );
+    }
+    return db;
+  } catch (cause) {
+    db?.close();
+    if (isAgentdError(cause)) throw cause;
+    if (/^SQLITE_(CORRUPT|NOTADB)/.test(errnoOf(cause) ?? "")) throw damaged(path, messageOf(cause));
+    throw new AgentdError("cannot_start", `cannot open the store ${path}: ${messageOf(cause)}`, {
+      hint: "Check that the state folder is writable, and that its disk has room.",
+      cause,
+    });
+  }
+}
+
+function checkStore(db: Connection, path: string, newest: number): number {
+  const value = (sql: string): unknown => Object(db.prepare(sql).raw().all()[0])[0];
+  const format = Number(value("PRAGMA user_version"));
+  if (format > newest) {
+    throw new AgentdError(
+      "cannot_start",
+      `the store ${path} has format ${format}, and this agentd reads up to ${newest}`,
+      {
+        hint: "A newer agentd wrote it. Upgrade, or set AGENTD_HOME to another folder. Nothing was changed.",
+      },
+    );
+  }
+  const isEmpty = value("SELECT count(*) FROM sqlite_schema") === 0;
+  if (!isEmpty && value("PRAGMA application_id") !== APPLICATION_ID)
+    throw damaged(path, "it is another program's database");
+  const verdict = value("PRAGMA quick_check(1)");
+  if (verdict !== "ok") throw damaged(path, String(verdict).replace(/\s*\n\s*/g, " "));
+  return format;
+}
+
+export function damaged(path: string, why: string): AgentdError {
+  return new AgentdError("cannot_start", `the store ${path} is corrupt: ${why}`, {
+    hint: "Nothing was changed. Restore it from a backup, or move it and its -wal file aside: running sessions are then adopted.",
+  });
+}

@@ -1,0 +1,73 @@
+import { inject, injectable } from "tsyringe";
+import type { LogEntry, LogPage, LogQuery, NewLogEntry } from "../api/history.js";
+import { Database } from "./database.js";
+import { Events } from "./events.js";
+
+const DEFAULT_LIMIT = 200;
+
+/** Quotes each word, so that no punctuation in a search is taken for FTS5's own syntax. */
+function searchOf(words: string): string {
+  const terms = words.split(/[\s\0]+/).filter((word) => /[\p{L}\p{N}]/u.test(word));
+  return terms.map((word) => `"${word.replaceAll('"', '""')}"*`).join(" ") || '""';
+}
+
+/** Every session's structured log, with full-text search. */
+@injectable()
+export class SessionLog {
+  #lastSeq: number;
+
+  constructor(
+    @inject(Database) private readonly db: Database,
+    @inject(Events) private readonly events: Events,
+  ) {
+    this.#lastSeq =
+      db.read<{ seq: number }>("SELECT seq FROM sqlite_sequence WHERE name = 'log'")[0]?.seq ?? 0;
+  }
+
+  append(sessionId: string, { kind, text, data = null }: NewLogEntry): void {
+    // An entry comes from a plugin, and the library cuts text at NUL.
+    const clean = (value: unknown): string => String(value).replaceAll("\0", "\ufffd");
+    const json = JSON.stringify(data) ?? "null";
+    const at = new Date().toISOString();
+    const entry: LogEntry = {
+      seq: ++this.#lastSeq,
+      at,
+      kind: clean(kind),
+      text: clean(text),
+      data: JSON.parse(json),
+    };
+    this.db.atomically(() => {
+      this.db.write(
+        "INSERT INTO log VALUES (?, ?, ?, ?, ?, ?)",
+        entry.seq,
+        sessionId,
+        at,
+        entry.kind,
+        entry.text,
+        json,
+      );
+      this.events.publish({ type: "session.log", session_id: sessionId, entry });
+    });
+  }
+
+  read(sessionId: string, { q, kind, after = 0, limit = DEFAULT_LIMIT }: LogQuery): LogPage {
+    const filters: [sql: string, value: string | number][] = [
+      ["session_id = ?", sessionId],
+      ["seq > ?", after],
+    ];
+    if (kind) filters.push(["kind = ?", kind]);
+    if (q?.trim())
+      filters.push(["seq IN (SELECT rowid FROM log_search WHERE log_search MATCH ?)", searchOf(q)]);
+    const rows = this.db.read<Omit<LogEntry, "data"> & { data: string }>(
+      `SELECT seq, at, kind, text, data FROM log WHERE ${filters.map(([sql]) => sql).join(" AND ")} ORDER BY seq LIMIT ?`,
+      ...filters.map(([, value]) => value),
+      limit + 1,
+    );
+    const entries = rows.slice(0, limit).map((row): LogEntry => ({ ...row, data: JSON.parse(row.data) }));
+    return { entries, next: rows.length > limit ? (entries.at(-1)?.seq ?? null) : null };
+  }
+
+  remove(sessionId: string): void {
+    this.db.write("DELETE FROM log WHERE session_id = ?", sessionId);
+  }
+}

@@ -1,0 +1,83 @@
+import { inject, injectable } from "tsyringe";
+import type { z } from "zod";
+import { messageOf } from "../api/errors.js";
+import type { Json } from "../api/history.js";
+import { sessionSchema } from "../api/session.js";
+import { Database } from "./database.js";
+import { damaged } from "./open.js";
+
+const recordSchema = sessionSchema.omit({ control: true, activity: true, warnings: true, viewers: true });
+
+/** What is stored of a session. Its environment and options never are. */
+export type SessionRecord = z.output<typeof recordSchema>;
+
+export interface StoredSession {
+  readonly record: SessionRecord;
+  readonly handle: Json | undefined;
+}
+
+export interface Abandoned {
+  readonly id: string;
+  readonly handle: Json | undefined;
+}
+
+const encode = (handle: Json | undefined): string | null => JSON.stringify(handle) ?? null;
+const decode = (text: string | null): Json | undefined => (text === null ? undefined : JSON.parse(text));
+
+/** Sessions' records and handles. */
+@injectable()
+export class SessionStore {
+  constructor(@inject(Database) private readonly db: Database) {}
+
+  /** Oldest first. */
+  all(): StoredSession[] {
+    return this.db
+      .read<{ id: string; record: string; handle: string | null }>("SELECT * FROM sessions ORDER BY rowid")
+      .map(({ id, record, handle }) => {
+        try {
+          return { record: recordSchema.parse(JSON.parse(record)), handle: decode(handle) };
+        } catch (error) {
+          throw damaged(
+            this.db.path,
+            `session ${id} cannot be read (${messageOf(error).replace(/\s+/g, " ")})`,
+          );
+        }
+      });
+  }
+
+  save({ record, handle }: StoredSession): void {
+    this.db.write(
+      "INSERT INTO sessions VALUES (?, ?, ?) ON CONFLICT DO UPDATE SET record = excluded.record, handle = excluded.handle",
+      record.id,
+      JSON.stringify(record),
+      encode(handle),
+    );
+  }
+
+  remove(id: string): void {
+    this.db.write("DELETE FROM sessions WHERE id = ?", id);
+  }
+
+  /** Notes that a session's process is to be stopped once its backend can be reached. */
+  abandon({ record, handle }: StoredSession): void {
+    this.db.write(
+      "INSERT OR REPLACE INTO abandoned VALUES (?, ?, ?)",
+      record.id,
+      record.backend,
+      encode(handle),
+    );
+  }
+
+  abandoned(backend: string): Abandoned[] {
+    return this.db
+      .read<{ id: string; handle: string | null }>(
+        "SELECT id, handle FROM abandoned WHERE backend = ?",
+        backend,
+      )
+      .map(({ id, handle }) => ({ id, handle: decode(handle) }));
+  }
+
+  reaped(id: string): void {
+    this.db.write("DELETE FROM abandoned WHERE id = ?", id);
+  }
+}

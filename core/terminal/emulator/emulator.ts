@@ -1,0 +1,106 @@
+import unicode11 from "@xterm/addon-unicode11";
+import headless, { type Terminal } from "@xterm/headless";
+import type { Size } from "../../api/size.js";
+import type { ScreenText } from "../../api/terminal.js";
+import { answerColourQueries } from "./colour-queries.js";
+import { ExtraModes } from "./extra-modes.js";
+import { type Internals, internalsOf } from "./internals.js";
+import { snapshotOf } from "./snapshot.js";
+import { NOTHING, UnfinishedSequence, unfinishedCharacter } from "./unfinished.js";
+
+export interface TextOptions {
+  /** Lines of history to put before the screen. */
+  readonly scrollback: number;
+  /** Join the lines that the terminal wrapped. */
+  readonly unwrap: boolean;
+}
+
+/** Bytes that redraw a terminal of this size from its reset state. */
+export interface Snapshot extends Size {
+  readonly bytes: Uint8Array;
+}
+
+/** Sequences whose count xterm.js loops over, so that a few bytes could occupy it for minutes. */
+const COUNTED = { S: "rows", T: "rows", L: "rows", M: "rows", I: "cols", Z: "cols", b: "cols" } as const;
+
+/** A terminal with no display: it follows a session's output, and answers its queries. */
+export class Emulator {
+  readonly terminal: Terminal;
+  readonly #internals: Internals;
+  readonly #extras: ExtraModes;
+  readonly #sequence = new UnfinishedSequence();
+  /** Kept from xterm.js, which drops some characters that arrive in two pieces. */
+  #character = NOTHING;
+  #replies = "";
+
+  constructor({ cols, rows }: Size, scrollback: number) {
+    this.terminal = new headless.Terminal({
+      cols,
+      rows,
+      scrollback,
+      allowProposedApi: true,
+      logLevel: "off",
+      windowOptions: { getWinSizeChars: true, pushTitle: true, popTitle: true },
+    });
+    this.terminal.loadAddon(new unicode11.Unicode11Addon());
+    this.terminal.unicode.activeVersion = "11";
+    this.#internals = internalsOf(this.terminal);
+    this.#extras = new ExtraModes(this.terminal);
+
+    const reply = (text: string): void => {
+      this.#replies += text;
+    };
+    this.terminal.onData(reply);
+    answerColourQueries(this.terminal, reply);
+    for (const [final, bound] of Object.entries(COUNTED)) {
+      this.#internals.registerCsiHandler({ final }, ({ params }) => {
+        params[0] = Math.min(params[0] ?? 0, final === "b" ? 10 * this.terminal.cols : this.terminal[bound]);
+        return false;
+      });
+    }
+  }
+
+  /** Takes output, and gives the answers to the queries in it. */
+  write(output: Uint8Array): string {
+    const bytes = this.#character.length > 0 ? Buffer.concat([this.#character, output]) : output;
+    const whole = bytes.subarray(0, bytes.length - unfinishedCharacter(bytes));
+    this.#character = Uint8Array.from(bytes.subarray(whole.length));
+    this.#replies = "";
+    this.#sequence.follow(whole);
+    this.#internals._inputHandler.parse(whole);
+    return this.#replies;
+  }
+
+  resize({ cols, rows }: Size): void {
+    this.terminal.resize(cols, rows);
+  }
+
+  /** It ends with what has arrived of an unfinished sequence or character, so live output can follow it. */
+  snapshot(scrollback: number): Snapshot {
+    const { cols, rows } = this.terminal;
+    const drawn = Buffer.from(snapshotOf(this.terminal, this.#extras, scrollback));
+    return { cols, rows, bytes: Buffer.concat([drawn, this.#sequence.bytes, this.#character]) };
+  }
+
+  text({ scrollback, unwrap }: TextOptions): ScreenText {
+    const { cols, rows } = this.terminal;
+    const grid = this.#internals.buffers.active;
+    const lines: string[] = [];
+    for (let index = Math.max(0, grid.ybase - scrollback); index < grid.ybase + rows; index++) {
+      const line = grid.lines.get(index);
+      const text = line?.translateToString(true, 0, cols) ?? "";
+      lines.push(unwrap && line?.isWrapped ? (lines.pop() ?? "") + text : text);
+    }
+    while (lines.at(-1) === "") lines.pop();
+    const cursor = {
+      x: Math.min(grid.x, cols - 1),
+      y: grid.y,
+      visible: !this.#internals.coreService.isCursorHidden,
+    };
+    return { text: lines.join("\n"), cursor, cols, rows, title: this.#extras.title };
+  }
+
+  dispose(): void {
+    this.terminal.dispose();
+  }
+}

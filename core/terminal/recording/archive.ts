@@ -1,0 +1,155 @@
+import { messageOf } from "../../api/errors.js";
+import type { Size } from "../../api/size.js";
+import { advanceOf, type Change, type History } from "../change.js";
+import type { Snapshot } from "../emulator/emulator.js";
+import { type Checkpoint, readCheckpoint, writeCheckpoint } from "./checkpoint.js";
+import { Recording } from "./recording.js";
+
+const LARGEST_SEGMENT = 16 * 1024 * 1024;
+/** Replaying less than this costs no more than a checkpoint would. */
+const WORTH_A_CHECKPOINT = 512 * 1024;
+const RETRY_MS = 2000;
+
+export interface ArchiveOptions {
+  readonly folder: string;
+  /** Used where nothing stored says otherwise. */
+  readonly size: Size;
+  readonly recording: { readonly enabled: boolean; readonly sessionSize: number };
+  /** Called with what is degraded, and with undefined once it works again. */
+  warn(subject: "recording" | "screen", warning: string | undefined): void;
+}
+
+/** What is kept on disk of one terminal: its recording, and a checkpoint of its screen. Writing never throws. */
+export class Archive {
+  readonly recording: Recording;
+  /** The terminal's size, and the count of the backend's output bytes, after the last change. */
+  size: Size;
+  offset: number;
+  /** Output up to here would survive the daemon's death. */
+  storedOffset: number;
+
+  #checkpointed: { readonly offset: number; readonly segment: number };
+  /** A checkpoint that the disk would not take. */
+  #unsaved: Checkpoint | undefined;
+  /** Changes that are in neither the recording nor a checkpoint on disk. */
+  #unrecorded = 0;
+  #retryAt = 0;
+  #abandoned = false;
+
+  constructor(private readonly options: ArchiveOptions) {
+    const checkpoint = this.#readCheckpoint();
+    this.recording = new Recording(options.folder, checkpoint?.segment ?? 1);
+    this.#checkpointed = { offset: checkpoint?.offset ?? 0, segment: checkpoint?.segment ?? 0 };
+    this.size = checkpoint ? { cols: checkpoint.cols, rows: checkpoint.rows } : options.size;
+    this.offset = this.#checkpointed.offset;
+    for (const number of this.#segmentsFrom(this.#checkpointed.segment).reverse()) {
+      const last = this.recording.read(number);
+      if (!last) continue;
+      ({ size: this.size, offset: this.offset } = last);
+      for (const change of last.records) this.#advance(change);
+      break;
+    }
+    this.storedOffset = this.offset;
+  }
+
+  /** How soon a checkpoint is needed, so that recovery is complete and quick. */
+  get checkpointDue(): "no" | "soon" | "now" {
+    if (this.#abandoned) return "no";
+    if (this.recording.openBytes >= Math.min(LARGEST_SEGMENT, this.options.recording.sessionSize / 4))
+      return "now";
+    return this.#unrecorded > 0 || this.offset - this.#checkpointed.offset >= WORTH_A_CHECKPOINT
+      ? "soon"
+      : "no";
+  }
+
+  append(change: Change): void {
+    const isRecorded = this.#record(change);
+    this.#advance(change);
+    if (isRecorded) this.storedOffset = this.offset;
+    else this.#unrecorded++;
+  }
+
+  history(): History {
+    const checkpoint = this.#unsaved ?? this.#readCheckpoint();
+    const { recording } = this;
+    const numbers = this.#segmentsFrom(checkpoint?.segment ?? 0);
+    function* changes(): Generator<Change> {
+      if (checkpoint) yield { kind: "output", bytes: checkpoint.bytes };
+      for (const number of numbers) {
+        const segment = recording.read(number);
+        if (segment) yield* [{ kind: "resize", size: segment.size } as const, ...segment.records];
+      }
+    }
+    return {
+      size: checkpoint ? { cols: checkpoint.cols, rows: checkpoint.rows } : this.size,
+      changes: changes(),
+    };
+  }
+
+  /** `snapshot` must have been asked for after the last `append`, and before the next. */
+  async checkpoint(snapshot: Promise<Snapshot>): Promise<void> {
+    const position = { offset: this.offset, segment: this.recording.endSegment() };
+    const covered = this.#unrecorded;
+    const checkpoint = { ...(await snapshot), ...position };
+    if (this.#abandoned) return;
+    try {
+      this.#unsaved = checkpoint;
+      writeCheckpoint(this.options.folder, checkpoint);
+      this.#unsaved = undefined;
+      this.#checkpointed = position;
+      this.#unrecorded = Math.max(0, this.#unrecorded - covered);
+      this.storedOffset = Math.max(this.storedOffset, position.offset);
+      this.trim(this.options.recording.sessionSize * 0.75);
+      this.options.warn("screen", undefined);
+    } catch (error) {
+      this.options.warn("screen", `the screen cannot be saved: ${messageOf(error)}`);
+    }
+  }
+
+  /** Drops the oldest segments that the screen no longer needs, until the recording is within `bytes`. */
+  trim(bytes: number): void {
+    for (const number of this.recording.numbers) {
+      if (this.recording.bytes <= bytes || number >= this.#checkpointed.segment) return;
+      this.recording.remove(number);
+    }
+  }
+
+  /** Writes nothing more, as its folder is about to be removed. */
+  abandon(): void {
+    this.#abandoned = true;
+    this.recording.endSegment();
+  }
+
+  #record(change: Change): boolean {
+    if (!this.options.recording.enabled || this.#abandoned) return false;
+    if (this.#retryAt > 0 && performance.now() < this.#retryAt) return false;
+    try {
+      this.recording.append(change, this);
+      if (this.#retryAt > 0) this.options.warn("recording", undefined);
+      this.#retryAt = 0;
+      return true;
+    } catch (error) {
+      this.#retryAt = performance.now() + RETRY_MS;
+      this.options.warn("recording", `output is not being recorded: ${messageOf(error)}`);
+      return false;
+    }
+  }
+
+  #advance(change: Change): void {
+    this.offset += advanceOf(change);
+    if (change.kind === "resize") this.size = change.size;
+  }
+
+  #segmentsFrom(first: number): number[] {
+    return this.recording.numbers.filter((number) => number >= first);
+  }
+
+  #readCheckpoint(): Checkpoint | undefined {
+    try {
+      return readCheckpoint(this.options.folder);
+    } catch {
+      this.options.warn("screen", "the saved screen is unreadable, so it is rebuilt from the recording");
+      return undefined;
+    }
+  }
+}

@@ -1,0 +1,43 @@
+import { mkdirSync, readFileSync, renameSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { z } from "zod";
+import type { Snapshot } from "../emulator/emulator.js";
+import { ifPresent } from "./recording.js";
+
+/** A saved screen. With the recording's segments from `segment` on, it gives the current one. */
+export interface Checkpoint extends Snapshot {
+  /** How many bytes of output it covers. */
+  readonly offset: number;
+  readonly segment: number;
+}
+
+const FILE = "screen.json";
+
+const format1 = z.object({
+  format: z.literal(1),
+  cols: z.int(),
+  rows: z.int(),
+  offset: z.int(),
+  segment: z.int(),
+  screen: z.string(),
+});
+
+export function writeCheckpoint(folder: string, { bytes, ...rest }: Checkpoint): void {
+  const stored: z.input<typeof format1> = {
+    format: 1,
+    ...rest,
+    screen: Buffer.from(bytes).toString("base64"),
+  };
+  const path = join(folder, FILE);
+  mkdirSync(folder, { recursive: true, mode: 0o700 });
+  writeFileSync(`${path}.new`, JSON.stringify(stored), { mode: 0o600 });
+  renameSync(`${path}.new`, path);
+}
+
+/** Throws if the file is there but damaged. */
+export function readCheckpoint(folder: string): Checkpoint | undefined {
+  const text = ifPresent(() => readFileSync(join(folder, FILE), "utf8"));
+  if (text === undefined) return undefined;
+  const { format: _format, screen, ...rest } = format1.parse(JSON.parse(text));
+  return { ...rest, bytes: Buffer.from(screen, "base64") };
+}

@@ -1,0 +1,69 @@
+import type { ServerFrame } from "../../api/terminal.js";
+import type { Snapshot } from "../emulator/emulator.js";
+
+/** Holds a snapshot's place in the stream while the screen thread makes it. */
+export interface SnapshotSlot {
+  readonly type: "slot";
+  snapshot?: Snapshot;
+}
+
+export type Queued = Uint8Array | ServerFrame | SnapshotSlot;
+
+/** What an item costs beyond its bytes, so that a million tiny ones are bounded too. */
+const ITEM_WEIGHT = 128;
+const FRAME_BYTES = 256 * 1024;
+
+const weightOf = (item: Queued): number => ITEM_WEIGHT + (item instanceof Uint8Array ? item.length : 0);
+
+/** What one viewer has yet to be sent, in order. */
+export class ViewerQueue {
+  #items: Queued[] = [];
+  weight = 0;
+
+  get first(): Queued | undefined {
+    return this.#items[0];
+  }
+
+  push(item: Queued): void {
+    this.#items.push(item);
+    this.weight += weightOf(item);
+  }
+
+  unshift(item: Queued): void {
+    this.#items.unshift(item);
+    this.weight += weightOf(item);
+  }
+
+  shift(): void {
+    this.#take(1);
+  }
+
+  /** Takes the output at the front, joined into one frame's worth. */
+  takeOutput(): Uint8Array {
+    const run: Uint8Array[] = [];
+    let length = 0;
+    for (const item of this.#items) {
+      if (!(item instanceof Uint8Array) || length >= FRAME_BYTES) break;
+      run.push(item);
+      length += item.length;
+    }
+    this.#take(run.length);
+    return run.length === 1 && run[0] ? run[0] : Buffer.concat(run, length);
+  }
+
+  /** Drops all that a later snapshot makes up for, and all but the latest frame of each other type. */
+  dropOutput(): void {
+    const latest = new Map<string, ServerFrame>();
+    for (const item of this.#items) {
+      if (item instanceof Uint8Array || item.type === "slot" || item.type === "resize") continue;
+      latest.delete(item.type);
+      latest.set(item.type, item);
+    }
+    this.#items = [...latest.values()];
+    this.weight = this.#items.length * ITEM_WEIGHT;
+  }
+
+  #take(count: number): void {
+    for (const item of this.#items.splice(0, count)) this.weight -= weightOf(item);
+  }
+}

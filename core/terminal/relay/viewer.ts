@@ -1,0 +1,186 @@
+import { AgentdError, isAgentdError, messageOf } from "../../api/errors.js";
+import type { ServerFrame } from "../../api/terminal.js";
+import type { Snapshot } from "../emulator/emulator.js";
+import { type SnapshotSlot, ViewerQueue } from "./viewer-queue.js";
+
+/** The most that is sent and not yet taken by the socket, or not yet acknowledged. */
+const WINDOW = 512 * 1024;
+/** A viewer this far behind skips ahead to a snapshot. */
+const MOST_QUEUED = 4 * 1024 * 1024;
+/** A lossless viewer this far behind holds the program back. */
+const HOLD_BACK_AT = 1024 * 1024;
+/** Reached by a lossless viewer only where the program cannot be held back. */
+const MOST_QUEUED_LOSSLESS = 64 * 1024 * 1024;
+
+/** A viewer's connection. */
+export interface ViewerSocket {
+  /** Calls `sent` once the data has left the daemon. */
+  send(data: string | Uint8Array, sent?: () => void): void;
+  close(code: number): void;
+}
+
+export interface ViewerOptions {
+  readonly lossless: boolean;
+  /** It reports what it has drawn, and is paced by that. */
+  readonly acks: boolean;
+  /** How long a lossless viewer may hold the program back without reading anything. */
+  readonly stallMs: number;
+  /** The screen after all output so far, and before any that follows the call. */
+  snapshot(): Promise<Snapshot>;
+  pressure(isBehind: boolean): void;
+}
+
+/** Sends one viewer a snapshot and then the live bytes, at the pace at which it takes them. */
+export class Viewer {
+  readonly #queue = new ViewerQueue();
+  /** While `behind`, output is dropped until there is room for a snapshot. A new viewer starts that way. */
+  #phase: "live" | "behind" | "closed" = "behind";
+  #unsent = 0;
+  #unacked = 0;
+  #snapshotsInMaking = 0;
+  #stall: NodeJS.Timeout | undefined;
+
+  constructor(
+    private readonly socket: ViewerSocket,
+    private readonly options: ViewerOptions,
+  ) {
+    this.#pump();
+  }
+
+  /** Call this after the screen has been given the same change. */
+  push(item: Uint8Array | ServerFrame): void {
+    if (this.#phase === "closed") return;
+    this.#queue.push(item);
+    const { weight } = this.#queue;
+    if (this.#phase === "behind" || (weight > MOST_QUEUED && !this.options.lossless)) this.#skipAhead();
+    else if (weight > MOST_QUEUED_LOSSLESS) this.#failStalled();
+    else this.#pump();
+  }
+
+  /** Sends a fresh snapshot. A lossless viewer gets it in its turn, and misses nothing. */
+  refresh(): void {
+    if (this.#phase !== "live") return;
+    if (this.options.lossless) this.#queue.push(this.#reserveSnapshot());
+    else this.#skipAhead();
+  }
+
+  /** As `refresh`, for the viewer's own request, which may not pile up work. */
+  requestRefresh(): void {
+    const isIdle = this.#snapshotsInMaking === 0 && this.#hasRoom;
+    if (isIdle || !this.options.lossless) this.refresh();
+  }
+
+  /** The backend lost output. */
+  gap(): void {
+    const error = new AgentdError("output_lost", "the backend lost some output; a snapshot follows");
+    if (this.options.lossless) this.push({ type: "error", ...error.toJSON() });
+    this.refresh();
+  }
+
+  ack(bytes: number): void {
+    if (bytes === 0 || this.#unacked === 0) return;
+    this.#unacked = Math.max(0, this.#unacked - bytes);
+    this.#progressed();
+  }
+
+  /** Stops sending. The socket is left to its owner. */
+  close(): void {
+    this.#phase = "closed";
+    this.#queue.dropOutput();
+    this.#regulate();
+  }
+
+  get #hasRoom(): boolean {
+    return this.#unsent < WINDOW && this.#unacked < WINDOW;
+  }
+
+  #skipAhead(): void {
+    this.#phase = "behind";
+    this.#queue.dropOutput();
+    this.#pump();
+  }
+
+  #reserveSnapshot(): SnapshotSlot {
+    const slot: SnapshotSlot = { type: "slot" };
+    this.#snapshotsInMaking++;
+    this.options.snapshot().then(
+      (snapshot) => {
+        this.#snapshotsInMaking--;
+        slot.snapshot = snapshot;
+        this.#pump();
+      },
+      (error: unknown) =>
+        this.#fail(isAgentdError(error) ? error : new AgentdError("internal", messageOf(error)), 1011),
+    );
+    return slot;
+  }
+
+  #pump(): void {
+    if (this.#phase === "behind" && this.#hasRoom && this.#snapshotsInMaking === 0) {
+      this.#phase = "live";
+      this.#queue.unshift(this.#reserveSnapshot());
+    }
+    while (this.#phase === "live" && this.#sendNext());
+    this.#regulate();
+  }
+
+  #sendNext(): boolean {
+    const item = this.#queue.first;
+    if (item === undefined || this.#unsent >= WINDOW) return false;
+    if (item instanceof Uint8Array) {
+      if (!this.#hasRoom) return false;
+      this.#send(this.#queue.takeOutput());
+    } else if (item.type === "slot") {
+      if (!item.snapshot) return false;
+      const { cols, rows, bytes } = item.snapshot;
+      this.#queue.shift();
+      this.#send(JSON.stringify({ type: "snapshot", cols, rows } satisfies ServerFrame));
+      this.#send(bytes);
+    } else if (item.type === "exit") {
+      this.close();
+      // Closing starts a timer that would cut off what a slow viewer has not yet been sent.
+      this.socket.send(JSON.stringify(item), () => this.socket.close(1000));
+    } else {
+      this.#queue.shift();
+      this.#send(JSON.stringify(item));
+    }
+    return true;
+  }
+
+  #send(data: string | Uint8Array): void {
+    this.#unsent += data.length;
+    if (this.options.acks && typeof data !== "string") this.#unacked += data.length;
+    this.socket.send(data, () => {
+      this.#unsent -= data.length;
+      this.#progressed();
+    });
+  }
+
+  #progressed(): void {
+    this.#stall?.refresh();
+    this.#pump();
+  }
+
+  #regulate(): void {
+    const holdsBack = this.options.lossless && this.#queue.weight > HOLD_BACK_AT;
+    if (holdsBack === (this.#stall !== undefined)) return;
+    clearTimeout(this.#stall);
+    this.#stall = holdsBack ? setTimeout(() => this.#failStalled(), this.options.stallMs) : undefined;
+    this.options.pressure(holdsBack);
+  }
+
+  #failStalled(): void {
+    const hint = "Read faster, or leave out lossless to skip ahead when behind.";
+    this.#fail(
+      new AgentdError("viewer_stalled", "this lossless viewer fell too far behind the program", { hint }),
+      1008,
+    );
+  }
+
+  #fail(error: AgentdError, code: number): void {
+    if (this.#phase === "closed") return;
+    this.close();
+    this.socket.send(JSON.stringify({ type: "error", ...error.toJSON() } satisfies ServerFrame));
+    this.socket.close(error.code === "shutting_down" ? 1001 : code);
+  }
+}

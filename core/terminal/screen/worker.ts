@@ -1,0 +1,57 @@
+/** The thread that holds every emulator, so that parsing never delays the relay. */
+
+import { parentPort } from "node:worker_threads";
+import { messageOf } from "../../api/errors.js";
+import { Emulator } from "../emulator/emulator.js";
+import type { FromWorker, Question, ToWorker } from "./messages.js";
+
+const emulators = new Map<number, Emulator>();
+const post = (message: FromWorker): void => parentPort?.postMessage(message);
+
+function answer(emulator: Emulator, { kind, options }: Question): unknown {
+  switch (kind) {
+    case "text":
+      return emulator.text(options);
+    case "snapshot":
+      return emulator.snapshot(options.scrollback);
+    case "keyboard":
+      return { applicationCursor: emulator.terminal.modes.applicationCursorKeysMode };
+  }
+}
+
+function handle(message: ToWorker): void {
+  const { screen } = message;
+  if (message.type === "open") emulators.set(screen, new Emulator(message.size, message.scrollback));
+  const emulator = emulators.get(screen);
+  if (!emulator) throw new Error("the screen is not open");
+
+  if (message.type === "write") {
+    let replies = "";
+    try {
+      replies = emulator.write(message.bytes);
+    } finally {
+      post({
+        type: "parsed",
+        screen,
+        bytes: message.bytes.length,
+        replies: message.answerQueries ? replies : "",
+      });
+    }
+  } else if (message.type === "resize") {
+    emulator.resize(message.size);
+  } else if (message.type === "ask") {
+    post({ type: "answer", request: message.request, answer: answer(emulator, message.question) });
+  } else if (message.type === "close") {
+    emulator.dispose();
+    emulators.delete(screen);
+  }
+}
+
+parentPort?.on("message", (message: ToWorker) => {
+  try {
+    handle(message);
+  } catch (error) {
+    const request = message.type === "ask" ? message.request : undefined;
+    post({ type: "fault", screen: message.screen, request, message: messageOf(error) });
+  }
+});

@@ -1,0 +1,88 @@
+import { closeSync, constants, openSync, readSync } from "node:fs";
+import type { SocketConstructorOpts } from "node:net";
+import { constants as os } from "node:os";
+import { ReadStream } from "node:tty";
+import { loadBinding } from "./binding.js";
+import { errnoOf, type Spawn } from "./child.js";
+import { PtyWriter } from "./pty-writer.js";
+
+/** A background job may go on printing after the exit; a pty itself holds far less than this. */
+const MOST_DRAINED = 1024 * 1024;
+
+const { binding, helper } = loadBinding();
+const buffer = Buffer.allocUnsafe(64 * 1024);
+
+function signalName(number: number): string {
+  return Object.entries(os.signals).find(([, value]) => value === number)?.[0] ?? `SIG${number}`;
+}
+
+/** Reads what the pty holds now. */
+function drain(fd: number, output: (bytes: Buffer) => void): void {
+  try {
+    for (let total = 0, length = 1; length > 0 && total < MOST_DRAINED; total += length) {
+      length = readSync(fd, buffer);
+      if (length > 0) output(buffer.subarray(0, length));
+    }
+  } catch (error) {
+    if (errnoOf(error) !== "EAGAIN" && errnoOf(error) !== "EIO") throw error;
+  }
+}
+
+/**
+ * With the program's side held open, the pty never reports a hang-up. A program that closes its standard
+ * streams just before it exits, as `cat` does, would otherwise be ended by SIGHUP and lose its status.
+ */
+function holdOpen(path: string): () => void {
+  try {
+    const fd = openSync(path, constants.O_RDWR | constants.O_NOCTTY | constants.O_NONBLOCK);
+    return () => closeSync(fd);
+  } catch (error) {
+    console.error(`could not hold ${path} open:`, error);
+    return () => undefined;
+  }
+}
+
+export const spawnInPty: Spawn = ({ command: [file = "", ...args], cwd, env, cols, rows }, listener) => {
+  const pairs = Object.entries(env).map(([name, value]) => `${name}=${value}`);
+  const { fd, pid, pty } = binding.fork(
+    file,
+    args,
+    pairs,
+    cwd,
+    cols,
+    rows,
+    -1,
+    -1,
+    true,
+    helper,
+    (code, signal) => {
+      writer.close();
+      if (!reader.destroyed) drain(fd, listener.output);
+      reader.destroy();
+      letGo();
+      listener.exited(signal ? null : code, signal ? signalName(signal) : null);
+    },
+  );
+
+  const letGo = holdOpen(pty);
+  const writer = new PtyWriter(fd);
+  // With `onread` the stream keeps no bytes of its own, so draining the descriptor misses none.
+  const options: SocketConstructorOpts & { onread: object } = {
+    allowHalfOpen: true,
+    onread: { buffer, callback: (length: number) => listener.output(buffer.subarray(0, length)) },
+  };
+  const reader = new ReadStream(fd, options);
+  reader.on("error", () => writer.close()).resume();
+
+  return {
+    pid,
+    write: (bytes, done) => (reader.destroyed ? done() : writer.write(bytes, done)),
+    resize(width, height) {
+      if (!reader.destroyed) binding.resize(fd, width, height, 0, 0);
+    },
+    setReading(isOn) {
+      if (isOn) reader.resume();
+      else reader.pause();
+    },
+  };
+};

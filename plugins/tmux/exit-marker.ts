@@ -1,0 +1,77 @@
+/**
+ * How the keeper reports the program's exit: as the pane's last output. It therefore comes after the last
+ * byte; and being OSC 7, tmux keeps it as `#{pane_path}` for a daemon that was away at the time.
+ */
+
+export interface Status {
+  readonly code: number | null;
+  readonly signal: string | null;
+}
+
+const BEL = 0x07;
+const LONGEST_STATUS = 32;
+
+const labelOf = (session: string): string => `agentd-exit-${session}-`;
+/** It begins by ending any string sequence that the program left open. */
+const openingOf = (session: string): string => `\x1b\\\x1b]7;${labelOf(session)}`;
+
+export function exitMarker(session: string, { code, signal }: Status): string {
+  return `${openingOf(session)}${signal ?? code}\x07`;
+}
+
+function statusOf(text: string): Status {
+  return /^\d+$/.test(text) ? { code: Number(text), signal: null } : { code: null, signal: text };
+}
+
+/** The status in a pane's `#{pane_path}`, if the marker is what set it. */
+export function statusInPath(session: string, path: string): Status | undefined {
+  return path.startsWith(labelOf(session)) ? statusOf(path.slice(labelOf(session).length)) : undefined;
+}
+
+/** Finds the marker in a pane's output, wherever that is cut. */
+export class MarkerScanner {
+  readonly #opening: Buffer;
+  /** The end of the output, where it could be the marker's start; and how much of that was already given out. */
+  #carry: Buffer = Buffer.alloc(0);
+  #given = 0;
+
+  constructor(session: string) {
+    this.#opening = Buffer.from(openingOf(session));
+  }
+
+  get isHolding(): boolean {
+    return this.#carry.length > this.#given;
+  }
+
+  /** Gives the program's own output, and its status once the marker is whole. */
+  scan(chunk: Buffer): { output: Buffer; status?: Status } {
+    const bytes = this.#carry.length > 0 ? Buffer.concat([this.#carry, chunk]) : chunk;
+    let start = bytes.indexOf(this.#opening);
+    const statusAt = start + this.#opening.length;
+    const end = start < 0 ? -1 : bytes.subarray(0, statusAt + LONGEST_STATUS).indexOf(BEL, statusAt);
+    if (start < 0 || (end < 0 && bytes.length > statusAt + LONGEST_STATUS)) start = this.#unfinishedAt(bytes);
+
+    const output = bytes.subarray(this.#given, Math.max(start, this.#given));
+    this.#given = Math.max(0, this.#given - start);
+    this.#carry = bytes.subarray(start);
+    return end < 0 ? { output } : { output, status: statusOf(bytes.toString("latin1", statusAt, end)) };
+  }
+
+  /** Gives out what is held, as nothing has followed it. A marker is still found if its rest does come. */
+  flush(): Buffer {
+    const held = this.#carry.subarray(this.#given);
+    this.#given = this.#carry.length;
+    return held;
+  }
+
+  #unfinishedAt(bytes: Buffer): number {
+    for (let at = Math.max(0, bytes.length - this.#opening.length + 1); at < bytes.length; at++) {
+      if (
+        bytes[at] === this.#opening[0] &&
+        this.#opening.compare(bytes, at, bytes.length, 0, bytes.length - at) === 0
+      )
+        return at;
+    }
+    return bytes.length;
+  }
+}
