@@ -3,10 +3,14 @@ import { distance } from "fastest-levenshtein";
 /** The candidate that `given` is most likely a misspelling of. */
 export function nearest(given: string, candidates: Iterable<string>): string | undefined {
   const fold = (text: string): string => text.toLowerCase().replace(/[-_]/g, "");
+  const lettersOf = (text: string): string => [...text].sort().join("");
+  const wanted = fold(given.slice(0, 256));
   let best: string | undefined;
   let least = Math.max(2, Math.floor(given.length / 3)) + 1;
   for (const candidate of candidates) {
-    const apart = distance(fold(given.slice(0, 256)), fold(candidate));
+    const other = fold(candidate);
+    // Two swapped letters count as two edits, but are a likelier slip than any other two.
+    const apart = distance(wanted, other) - (lettersOf(wanted) === lettersOf(other) ? 0.5 : 0);
     if (apart < least) [best, least] = [candidate, apart];
   }
   return best;

@@ -1,6 +1,5 @@
 import { isIP } from "node:net";
 import type { MiddlewareHandler } from "hono";
-import { bodyLimit } from "hono/body-limit";
 import { isLoopback } from "../../config/resolve.js";
 import type { Settings } from "../../config/schema.js";
 import type { Tokens } from "../access/tokens.js";
@@ -60,13 +59,27 @@ export function identify(tokens: Tokens): MiddlewareHandler<HttpEnv> {
   };
 }
 
-export function limitBody(maxSize: number): MiddlewareHandler<HttpEnv> {
-  return bodyLimit({
-    maxSize,
-    onError() {
-      throw new AgentdError("too_large", `the body is larger than the limit of ${maxSize} bytes`, {
-        hint: "Send it in pieces, or raise limits.bodySize in the config.",
-      });
-    },
-  });
+/** Reads the body, up to the limit, before any handler does. */
+export function limitBody(limit: number): MiddlewareHandler<HttpEnv> {
+  const tooLarge = (): AgentdError =>
+    new AgentdError("too_large", `the body is larger than the limit of ${limit} bytes`, {
+      hint: "Send it in pieces, or raise limits.bodySize in the config.",
+    });
+
+  return async (c, next) => {
+    const { incoming } = c.env;
+    if (!incoming || c.req.method === "GET" || c.req.method === "HEAD") return next();
+    if (Number(c.req.header("content-length")) > limit) throw tooLarge();
+    const chunks: Buffer[] = [];
+    let length = 0;
+    // Destroying the stream would take the connection, and the refusal with it.
+    for await (const chunk of incoming.iterator({ destroyOnReturn: false })) {
+      length += chunk.length;
+      if (length > limit) throw tooLarge();
+      chunks.push(chunk);
+    }
+    const { url, method, headers, signal } = c.req.raw;
+    c.req.raw = new Request(url, { method, headers, signal, body: Buffer.concat(chunks) });
+    return next();
+  };
 }

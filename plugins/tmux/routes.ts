@@ -12,6 +12,8 @@ const COMMANDS: Record<string, string> = {
   "send-keys": "",
 };
 
+const LAYOUTS = ["even-horizontal", "even-vertical", "main-horizontal", "main-vertical", "tiled"];
+
 const bodySchema = z.strictObject({
   command: z
     .array(z.string().regex(/^[^\0]*$/, "cannot contain a NUL character"))
@@ -40,6 +42,12 @@ async function confine([name = "", ...args]: readonly string[], link: PaneLink):
         `${name} -${beyond} is not allowed here`,
         "It could reach beyond this session, or end its program.",
       );
+  }
+  // tmux 3.3 crashes, with every session in it, on a layout that is neither of these.
+  const layout =
+    name === "select-layout" && args.find((word, at) => args[at - 1] !== "-t" && !/^-[Enopt]+$/.test(word));
+  if (typeof layout === "string" && !LAYOUTS.includes(layout) && !/^[\da-f]{4},/.test(layout)) {
+    refuse(`"${layout}" is not a layout`, `Give one of ${LAYOUTS.join(", ")}, or a #{window_layout}.`);
   }
   // A new window's target is where it goes, and that is the session's next free place.
   const isAimed = flagArgs.includes("-t") || name === "new-window";

@@ -4,6 +4,7 @@ import type { Size } from "../../api/size.js";
 import type { ScreenText } from "../../api/terminal.js";
 import { answerColourQueries } from "./colour-queries.js";
 import { ExtraModes } from "./extra-modes.js";
+import { guardAgainstFaults } from "./guards.js";
 import { type Internals, internalsOf } from "./internals.js";
 import { snapshotOf } from "./snapshot.js";
 import { NOTHING, UnfinishedSequence, unfinishedCharacter } from "./unfinished.js";
@@ -19,9 +20,6 @@ export interface TextOptions {
 export interface Snapshot extends Size {
   readonly bytes: Uint8Array;
 }
-
-/** Sequences whose count xterm.js loops over, so that a few bytes could occupy it for minutes. */
-const COUNTED = { S: "rows", T: "rows", L: "rows", M: "rows", I: "cols", Z: "cols", b: "cols" } as const;
 
 /** A terminal with no display: it follows a session's output, and answers its queries. */
 export class Emulator {
@@ -52,12 +50,7 @@ export class Emulator {
     };
     this.terminal.onData(reply);
     answerColourQueries(this.terminal, reply);
-    for (const [final, bound] of Object.entries(COUNTED)) {
-      this.#internals.registerCsiHandler({ final }, ({ params }) => {
-        params[0] = Math.min(params[0] ?? 0, final === "b" ? 10 * this.terminal.cols : this.terminal[bound]);
-        return false;
-      });
-    }
+    guardAgainstFaults(this.terminal);
   }
 
   /** Takes output, and gives the answers to the queries in it. */

@@ -35,17 +35,16 @@ export class Painter {
   #line(line: Line, continues: boolean, continuedBy: Line | undefined): string {
     const { cols, cell } = this;
     let end = Math.min(Math.max(line.getNoBgTrimmedLength(), continues ? 1 : 0), cols);
-    if (continuedBy) {
-      const wrappedEarly = continuedBy.getWidth(0) === 2 && !line.loadCell(cols - 1, cell).getChars();
-      end = wrappedEarly && cell.getWidth() === 1 ? cols - 1 : cols;
-    }
+    if (continuedBy) end = this.#wrappedEarly(line, continuedBy) ? cols - 1 : cols;
 
     let text = "";
     let skipped = 0;
     for (let x = 0; x < end; ) {
       line.loadCell(x, cell);
       const width = cell.getWidth();
-      const chars = width > 0 && x + width <= cols ? cell.getChars() : "";
+      // Half of a wide character, cut by the edge or by another character, cannot be drawn.
+      const isWhole = width === 1 || (width === 2 && x + 1 < cols && line.getWidth(x + 1) === 0);
+      const chars = isWhole ? cell.getChars() : "";
       x += chars ? width : 1;
       const mustPrint = (continues && x === 1) || (continuedBy !== undefined && x === end);
       if (!chars && !mustPrint && !continues && cell.isBgDefault()) {
@@ -58,6 +57,14 @@ export class Painter {
     }
     // A line that a wrap scrolled in has the background of the pen at that moment.
     return continues && end < cols ? `${text}${this.#reset()}\x1b[K` : text;
+  }
+
+  /** A wide character that does not fit leaves the last cell empty, with its own background. */
+  #wrappedEarly(line: Line, next: Line): boolean {
+    const { cols, cell } = this;
+    const { bg } = next.loadCell(0, cell);
+    if (cell.getWidth() !== 2 || next.getWidth(1) !== 0) return false;
+    return line.loadCell(cols - 1, cell).getWidth() === 1 && !cell.getChars() && cell.bg === bg;
   }
 
   #select(cell: Cell): string {

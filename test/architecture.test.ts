@@ -1,0 +1,105 @@
+import { readdirSync, readFileSync } from "node:fs";
+import { dirname, join, normalize } from "node:path";
+import { describe, expect, test } from "vitest";
+import { BUILT_INS } from "../config/built-ins.js";
+import { ROOT } from "./support/scratch.js";
+
+/** Each layer may import only those before it. */
+// biome-ignore format: a list
+const LAYERS = [
+  "core/api", "core/client", "core/plugin", "config", "core/conformance", "core/access", "core/store",
+  "core/terminal", "core/sessions", "core/http", "core/runtime", "core/cli",
+];
+
+interface Source {
+  path: string;
+  text: string;
+}
+
+const sources: Source[] = ["config", "core", "plugins"]
+  .flatMap((folder) =>
+    readdirSync(join(ROOT, folder), { recursive: true }).map((name) => join(folder, String(name))),
+  )
+  .filter((path) => path.endsWith(".ts") && !path.startsWith("config/examples"))
+  .map((path) => ({ path, text: readFileSync(join(ROOT, path), "utf8") }));
+
+const withoutComments = (text: string) => text.replace(/^\s*\/\*[\s\S]*?\*\/|^\s*\/\/.*/gm, "");
+const rankOf = (path: string) => LAYERS.findIndex((layer) => path.startsWith(`${layer}/`));
+
+/** The import rules that a file breaks. */
+function faultsOf({ path, text }: Source) {
+  const code = withoutComments(text);
+  const faults: string[] = [];
+  const isPlugin = path.startsWith("plugins/");
+  for (const [, specifier] of code.matchAll(/(?:\bfrom |^import |\bimport\(\s*)"([^"]+)"/gm)) {
+    const target = specifier.startsWith(".") ? normalize(join(dirname(path), specifier)) : undefined;
+    if (isPlugin) {
+      const isOwn = target
+        ? target.startsWith(`${path.split("/", 2).join("/")}/`)
+        : !/^(agentd|#|tsyringe)/.test(specifier);
+      if (!isOwn && specifier !== "agentd/plugin" && specifier !== "agentd/client")
+        faults.push("a plugin has only the public contract");
+    } else if (
+      target ? rankOf(target) < 0 || rankOf(target) > rankOf(path) : specifier.startsWith("agentd")
+    ) {
+      faults.push("imports run one way");
+    }
+    if (
+      /^(hono|@hono|ws$|node:https?$)/.test(specifier) &&
+      !/^(plugins|core\/(http|client)|core\/plugin\/index)/.test(path)
+    ) {
+      faults.push("only core/http knows HTTP");
+    }
+    const isDecoratorsOnly =
+      code.includes('import { inject, injectable } from "tsyringe";') &&
+      rankOf(path) >= LAYERS.indexOf("core/access");
+    if (specifier === "tsyringe" && !path.startsWith("core/runtime/") && !isDecoratorsOnly)
+      faults.push("only the runtime has the container");
+  }
+  if (path.startsWith("core/") && new RegExp(`\\b(${BUILT_INS.join("|")})\\b`).test(code))
+    faults.push("the core names no plugin");
+  if (!isPlugin && rankOf(path) < 0) faults.push("every folder has a layer");
+  return faults;
+}
+
+describe("the import rules", () => {
+  test("hold for every source file", () => {
+    expect(sources.length).toBeGreaterThan(100);
+    expect(sources.flatMap((source) => faultsOf(source).map((fault) => `${source.path}: ${fault}`))).toEqual(
+      [],
+    );
+  });
+
+  test.each([
+    ["core/sessions/x.ts", 'import { a } from "../../plugins/x/index.js";', "imports run one way"],
+    ["core/store/x.ts", 'const a = await import("../sessions/session.js");', "imports run one way"],
+    ["core/sessions/x.ts", 'import type { Context } from "hono";', "only core/http knows HTTP"],
+    ["core/sessions/x.ts", 'import { container } from "tsyringe";', "only the runtime has the container"],
+    ["core/cli/x.ts", 'const fallback = "tmux";', "the core names no plugin"],
+    [
+      "plugins/a/x.ts",
+      'import { a } from "../../core/api/errors.js";',
+      "a plugin has only the public contract",
+    ],
+    ["plugins/a/x.ts", 'import { a } from "../b/index.js";', "a plugin has only the public contract"],
+    ["plugins/a/x.ts", 'import { createRuntime } from "agentd";', "a plugin has only the public contract"],
+  ])("catch %s with %s", (path, text, fault) => {
+    expect(faultsOf({ path, text })).toEqual([fault]);
+  });
+});
+
+test("every plugin's folder is a built-in that the config knows", () => {
+  expect(readdirSync(join(ROOT, "plugins")).sort()).toEqual([...BUILT_INS].sort());
+});
+
+test("the client's browser build imports no package and no Node.js module", () => {
+  const reachable = new Set(["dist/core/client/index.js", "dist/core/client/transport-browser.js"]);
+  for (const path of reachable) {
+    for (const [, specifier] of readFileSync(join(ROOT, path), "utf8").matchAll(
+      /(?:from |import\()"([^"#]+)"/g,
+    )) {
+      expect(specifier, path).toMatch(/^\./);
+      reachable.add(join(dirname(path), specifier));
+    }
+  }
+});

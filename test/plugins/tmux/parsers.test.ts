@@ -1,0 +1,81 @@
+import fc from "fast-check";
+import { describe, expect, test } from "vitest";
+import { ControlParser } from "../../../plugins/tmux/control-parser.js";
+import { exitMarker, MarkerScanner } from "../../../plugins/tmux/exit-marker.js";
+import { sizeInLayout } from "../../../plugins/tmux/layout.js";
+import { cuts, inPieces } from "../../support/pieces.js";
+
+describe("the control parser", () => {
+  const escaped = (bytes: Uint8Array) =>
+    Buffer.from(
+      Buffer.from(bytes)
+        .toString("latin1")
+        .replace(/[\0-\x1f\\]/g, (char) => `\\${char.charCodeAt(0).toString(8).padStart(3, "0")}`),
+      "latin1",
+    );
+
+  test("gives back any output, wherever the stream is cut", () => {
+    fc.assert(
+      fc.property(fc.array(fc.uint8Array({ minLength: 1 })), cuts, (outputs, lengths) => {
+        const stream = Buffer.concat(
+          outputs.flatMap((bytes) => [Buffer.from("%output %12 "), escaped(bytes), Buffer.from("\n")]),
+        );
+        const parser = new ControlParser();
+        expect(inPieces(stream, lengths).flatMap((piece) => parser.push(piece))).toEqual(
+          outputs.map((bytes) => ({ type: "output", pane: "%12", bytes: Buffer.from(bytes) })),
+        );
+      }),
+    );
+  });
+
+  test("is not fooled by a reply whose lines look like the protocol", () => {
+    const lines = ["%output %1 x", "%end 1 1 1", "%exit"];
+    const events = new ControlParser().push(
+      Buffer.from(`%begin 9 7 1\n${lines.join("\n")}\n%error 9 7 1\n%window-add @2\n`),
+    );
+    expect(events).toEqual([
+      { type: "reply", ok: false, isOurs: true, lines: lines.map((line) => Buffer.from(line)) },
+      { type: "notification", name: "window-add", text: "@2" },
+    ]);
+  });
+});
+
+describe("the exit marker", () => {
+  const status = { code: null, signal: "SIGTERM" };
+  const marker = exitMarker("abc", status);
+  const lookalike = fc.oneof(
+    fc.string(),
+    fc.nat(20).map((length) => `${marker.slice(0, length)}x`),
+    fc.constant(exitMarker("other", status)),
+  );
+
+  test("is found and taken out, wherever the output is cut and whatever comes before it", () => {
+    fc.assert(
+      fc.property(fc.array(lookalike), cuts, (parts, lengths) => {
+        const scanner = new MarkerScanner("abc");
+        const results = inPieces(Buffer.from(parts.join("") + marker), lengths).map((piece) =>
+          scanner.scan(piece),
+        );
+        expect(String(Buffer.concat(results.map(({ output }) => output)))).toBe(parts.join(""));
+        expect(results.map((result) => result.status).filter(Boolean)).toEqual([status]);
+      }),
+    );
+  });
+
+  test("is still found after its beginning was given out as output", () => {
+    const scanner = new MarkerScanner("abc");
+    expect(String(scanner.scan(Buffer.from("a\x1b")).output)).toBe("a");
+    expect(String(scanner.flush())).toBe("\x1b");
+    expect(scanner.scan(Buffer.from(marker.slice(1)))).toEqual({ output: Buffer.alloc(0), status });
+  });
+});
+
+test("a pane's size is read from a nested layout", () => {
+  const layout = "d2f1,80x24,0,0{40x24,0,0,1,39x24,41,0[39x12,41,0,12,39x11,41,13,3]}";
+  expect(["%1", "%12", "%3", "%0"].map((pane) => sizeInLayout(layout, pane))).toEqual([
+    { cols: 40, rows: 24 },
+    { cols: 39, rows: 12 },
+    { cols: 39, rows: 11 },
+    undefined,
+  ]);
+});

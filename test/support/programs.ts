@@ -1,0 +1,10 @@
+import { spawnSync } from "node:child_process";
+
+/** The programs that some tests drive, beyond a POSIX system's own. */
+export const OPTIONAL_PROGRAMS = ["tmux", "vim", "top", "nginx", "asciinema", "openssl"] as const;
+
+export function has(program: (typeof OPTIONAL_PROGRAMS)[number]) {
+  return spawnSync("sh", ["-c", `command -v ${program}`]).status === 0;
+}
+
+export const BACKENDS = has("tmux") ? ["pty", "tmux"] : ["pty"];

@@ -1,0 +1,12 @@
+import "reflect-metadata";
+import fc from "fast-check";
+
+// The tests may themselves be running in a session, or in tmux.
+for (const name of Object.keys(process.env)) {
+  if (/^(AGENTD_(?!TEST_)|TMUX|TERM_PROGRAM|NO_COLOR|XDG_)/.test(name)) delete process.env[name];
+}
+
+fc.configureGlobal({
+  seed: Number(process.env.AGENTD_TEST_SEED ?? 7420),
+  numRuns: Number(process.env.AGENTD_TEST_RUNS ?? 300),
+});

@@ -1,0 +1,17 @@
+import { defineConfig } from "vitest/config";
+
+export default defineConfig({
+  test: {
+    include: ["test/**/*.test.ts"],
+    globalSetup: ["test/support/global-setup.ts"],
+    setupFiles: ["test/support/setup.ts"],
+    // Most tests wait on other processes, so even two cores have room for three at once.
+    maxWorkers: 3,
+    // Generous, as these only bound a hang: no test passes or fails on speed.
+    testTimeout: 90_000,
+    hookTimeout: 60_000,
+    expect: { poll: { timeout: 30_000, interval: 20 } },
+    // Tests import the package by its name and get the build, with its workers and its host process.
+    server: { deps: { external: [/\/dist\//] } },
+  },
+});
