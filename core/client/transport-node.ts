@@ -1,7 +1,12 @@
+import type { Agent as HttpAgent } from "node:http";
 import type { RequestOptions } from "node:https";
 import { credentialsOf, type Endpoint, type Transport, urlOf } from "./transport.js";
 
 const HANDSHAKE_MS = 10_000;
+const IDLE_MS = 5000;
+
+/** Each client keeps its own connections, so that a new one never gets those of a daemon that has stopped. */
+const agents = new WeakMap<Endpoint, HttpAgent>();
 
 function trust({ certificate }: Endpoint): RequestOptions {
   if (!certificate) return {};
@@ -11,10 +16,13 @@ function trust({ certificate }: Endpoint): RequestOptions {
 /** Built on `node:http`, as `fetch` is slow to load, gives up on long waits, and takes no certificate. */
 export const transport: Transport = {
   async request(endpoint, { method, path, headers, body, signal }) {
-    const { request } = await (endpoint.url.startsWith("https:")
+    const { request, Agent } = await (endpoint.url.startsWith("https:")
       ? import("node:https")
       : import("node:http"));
+    const agent = agents.get(endpoint) ?? new Agent({ keepAlive: true, timeout: IDLE_MS });
+    agents.set(endpoint, agent);
     const options = {
+      agent,
       method,
       signal,
       headers: { ...credentialsOf(endpoint), ...headers },

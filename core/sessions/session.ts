@@ -203,7 +203,7 @@ export class Session {
 
   /** Removes its files. */
   async discard(): Promise<void> {
-    this.#terminal?.archive.abandon();
+    this.#terminal?.archive.close();
     await this.close();
     await rm(this.terminals.folderOf(this.id), { recursive: true, force: true });
   }

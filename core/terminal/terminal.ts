@@ -129,7 +129,8 @@ export class Terminal {
     clearTimeout(this.#checkpointTimer);
     clearTimeout(this.#unloadTimer);
     if (this.#screen.isLoaded && this.archive.checkpointDue !== "no") await this.#checkpoint();
-    this.archive.recording.endSegment();
+    this.archive.save();
+    this.archive.close();
     this.#screen.unload();
   }
 

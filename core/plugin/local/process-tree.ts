@@ -92,19 +92,21 @@ export async function endProcesses(tree: ProcessTree): Promise<void> {
     if (round === 0) leaderIdentity = leader && identityOf(leader);
     const isSameLeader = leader !== undefined && identityOf(leader) === leaderIdentity;
     const members = membersOf(table, { ...tree, leader: isSameLeader ? tree.leader : undefined }, known);
-    if (members.length === 0) return;
+    // A process in the middle of an exec shows no variables, so finding none at all takes a second look.
+    if (members.length === 0 && round > 0) return;
+    const isFirstSight = known.size === 0;
 
     const elapsed = performance.now() - began;
     if (elapsed > GIVE_UP_AFTER_MS)
       throw new Error(`could not end process ${members.map(({ pid }) => pid).join(", ")}`);
     const hangUp: boolean = !hungUp && elapsed > HANG_UP_AFTER_MS;
     hungUp ||= hangUp;
-    // What appears after the first round may be the program's own cleanup, so it is left until the hang-up.
+    // What appears later may be the program's own cleanup, so it is left until the hang-up.
     for (const member of members) {
       known.add(identityOf(member));
       if (elapsed > KILL_AFTER_MS) send(member.pid, "SIGKILL");
       else if (hangUp) send(member.pid, "SIGHUP");
-      else if (round === 0) send(member.pid, politeSignal(member));
+      else if (isFirstSight) send(member.pid, politeSignal(member));
       if (member.state === "stopped") send(member.pid, "SIGCONT");
     }
     await sleep(Math.min(5 * 2 ** round, 100));

@@ -1,11 +1,17 @@
 import { readdirSync, readFileSync } from "node:fs";
+import { readFile } from "node:fs/promises";
 import { setImmediate as yieldToLoop } from "node:timers/promises";
+import { within } from "../../api/deadline.js";
 import { errnoOf } from "../../api/errors.js";
 import type { ProcessEntry } from "./process-table.js";
 
 /** USER_HZ, which is 100 on every architecture that Node.js runs on. */
 const TICKS_PER_SECOND = 100;
 const PROCESSES_PER_TURN = 32;
+const MEMORY_FILES = ["cmdline", "environ"];
+const PATIENCE_MS = 250;
+/** Each takes one of the four threads that Node.js has for files. */
+const MOST_UNANSWERED = 2;
 const GONE_OR_NOT_OURS = new Set(["ENOENT", "ESRCH", "EACCES", "EPERM"]);
 const STATES: Record<string, ProcessEntry["state"]> = {
   T: "stopped",
@@ -18,7 +24,7 @@ const STATES: Record<string, ProcessEntry["state"]> = {
 export async function readProcTable(): Promise<ProcessEntry[]> {
   const table: ProcessEntry[] = [];
   for (const name of readdirSync("/proc")) {
-    const entry = /^\d+$/.test(name) ? readEntry(Number(name)) : undefined;
+    const entry = /^\d+$/.test(name) ? await readEntry(Number(name)) : undefined;
     if (entry && table.push(entry) % PROCESSES_PER_TURN === 0) await yieldToLoop();
   }
   return table;
@@ -28,12 +34,36 @@ function read(pid: number, file: string): string {
   try {
     return readFileSync(`/proc/${pid}/${file}`, "utf8");
   } catch (error) {
-    if (GONE_OR_NOT_OURS.has(errnoOf(error) ?? "")) return "";
-    throw error;
+    return nothingIfGone(error);
   }
 }
 
-function readEntry(pid: number): ProcessEntry | undefined {
+function nothingIfGone(error: unknown): string {
+  if (GONE_OR_NOT_OURS.has(errnoOf(error) ?? "")) return "";
+  throw error;
+}
+
+/** Processes whose memory is being read, and has been for a while. */
+const unanswered = new Set<number>();
+
+/** Reading the memory of a process in uninterruptible sleep is usually quick, but can block for as long as it does. */
+async function readPatiently(pid: number): Promise<string[]> {
+  if (unanswered.has(pid) || unanswered.size >= MOST_UNANSWERED) return [];
+  unanswered.add(pid);
+  async function readAll(): Promise<string[]> {
+    const texts: string[] = [];
+    for (const file of MEMORY_FILES)
+      texts.push(await readFile(`/proc/${pid}/${file}`, "utf8").catch(nothingIfGone));
+    return texts;
+  }
+  return within(
+    PATIENCE_MS,
+    readAll().finally(() => unanswered.delete(pid)),
+    () => [],
+  );
+}
+
+async function readEntry(pid: number): Promise<ProcessEntry | undefined> {
   const stat = read(pid, "stat");
   // The name may hold spaces and brackets. Fields are numbered as in proc(5).
   const fields = stat.slice(stat.lastIndexOf(")") + 2).split(" ");
@@ -41,10 +71,11 @@ function readEntry(pid: number): ProcessEntry | undefined {
   const isKernelThread = field(6) === "0" && field(23) === "0";
   if (!stat || isKernelThread) return undefined;
 
-  // Reading the memory of a process in uninterruptible sleep can block for as long as it does.
-  const memory = (file: string): string[] =>
-    field(3) === "D" ? [] : read(pid, file).split("\0").slice(0, -1);
-  const command = memory("cmdline");
+  const isBlocked = field(3) === "D";
+  const [cmdline = "", environ = ""] = isBlocked
+    ? await readPatiently(pid)
+    : MEMORY_FILES.map((file) => read(pid, file));
+  const command = cmdline.split("\0").slice(0, -1);
   return {
     pid,
     ppid: Number(field(4)),
@@ -57,7 +88,8 @@ function readEntry(pid: number): ProcessEntry | undefined {
     get memoryBytes(): number {
       return Number(/^VmRSS:\s*(\d+)/m.exec(read(pid, "status"))?.[1] ?? 0) * 1024;
     },
-    session: memory("environ")
+    session: environ
+      .split("\0")
       .find((pair) => pair.startsWith("AGENTD_SESSION="))
       ?.slice("AGENTD_SESSION=".length),
   };

@@ -30,11 +30,13 @@ export class Archive {
 
   #checkpointed: { readonly offset: number; readonly segment: number };
   /** A checkpoint that the disk would not take. */
-  #unsaved: Checkpoint | undefined;
-  /** Changes that are in neither the recording nor a checkpoint on disk. */
+  #unsaved: { readonly checkpoint: Checkpoint; readonly covered: number } | undefined;
+  #saveTimer: NodeJS.Timeout | undefined;
+  /** How many changes the recording has missed, and how many of those a checkpoint covers. */
   #unrecorded = 0;
+  #covered = 0;
   #retryAt = 0;
-  #abandoned = false;
+  #isClosed = false;
 
   constructor(private readonly options: ArchiveOptions) {
     const checkpoint = this.#readCheckpoint();
@@ -54,10 +56,11 @@ export class Archive {
 
   /** How soon a checkpoint is needed, so that recovery is complete and quick. */
   get checkpointDue(): "no" | "soon" | "now" {
-    if (this.#abandoned) return "no";
+    if (this.#isClosed) return "no";
     if (this.recording.openBytes >= Math.min(LARGEST_SEGMENT, this.options.recording.sessionSize / 4))
       return "now";
-    return this.#unrecorded > 0 || this.offset - this.#checkpointed.offset >= WORTH_A_CHECKPOINT
+    return this.#unrecorded > (this.#unsaved?.covered ?? this.#covered) ||
+      this.offset - this.#checkpointed.offset >= WORTH_A_CHECKPOINT
       ? "soon"
       : "no";
   }
@@ -70,7 +73,7 @@ export class Archive {
   }
 
   history(): History {
-    const checkpoint = this.#unsaved ?? this.#readCheckpoint();
+    const checkpoint = this.#unsaved?.checkpoint ?? this.#readCheckpoint();
     const { recording } = this;
     const numbers = this.#segmentsFrom(checkpoint?.segment ?? 0);
     function* changes(): Generator<Change> {
@@ -90,18 +93,25 @@ export class Archive {
   async checkpoint(snapshot: Promise<Snapshot>): Promise<void> {
     const position = { offset: this.offset, segment: this.recording.endSegment() };
     const covered = this.#unrecorded;
-    const checkpoint = { ...(await snapshot), ...position };
-    if (this.#abandoned) return;
+    this.#unsaved = { checkpoint: { ...(await snapshot), ...position }, covered };
+    this.save();
+  }
+
+  /** Writes the latest checkpoint, if it is not on disk yet. If the disk refuses, it tries again by itself. */
+  save(): void {
+    clearTimeout(this.#saveTimer);
+    if (!this.#unsaved || this.#isClosed) return;
+    const { checkpoint, covered } = this.#unsaved;
     try {
-      this.#unsaved = checkpoint;
       writeCheckpoint(this.options.folder, checkpoint);
       this.#unsaved = undefined;
-      this.#checkpointed = position;
-      this.#unrecorded = Math.max(0, this.#unrecorded - covered);
-      this.storedOffset = Math.max(this.storedOffset, position.offset);
+      this.#checkpointed = { offset: checkpoint.offset, segment: checkpoint.segment };
+      this.#covered = covered;
+      this.storedOffset = Math.max(this.storedOffset, checkpoint.offset);
       this.trim(this.options.recording.sessionSize * 0.75);
       this.options.warn("screen", undefined);
     } catch (error) {
+      this.#saveTimer = setTimeout(() => this.save(), RETRY_MS).unref();
       this.options.warn("screen", `the screen cannot be saved: ${messageOf(error)}`);
     }
   }
@@ -114,14 +124,14 @@ export class Archive {
     }
   }
 
-  /** Writes nothing more, as its folder is about to be removed. */
-  abandon(): void {
-    this.#abandoned = true;
+  /** Writes nothing more. */
+  close(): void {
+    this.#isClosed = true;
     this.recording.endSegment();
   }
 
   #record(change: Change): boolean {
-    if (!this.options.recording.enabled || this.#abandoned) return false;
+    if (!this.options.recording.enabled || this.#isClosed) return false;
     if (this.#retryAt > 0 && performance.now() < this.#retryAt) return false;
     try {
       this.recording.append(change, this);

@@ -104,7 +104,7 @@ describe.each(BACKENDS)("sessions on %s", (backend) => {
     const exitOf = async (script: string) => (await daemon.ends((await daemon.sh(script)).id)).exit;
     expect(await exitOf("exit 130")).toEqual({ code: 130, signal: null });
     expect(await exitOf("kill -INT $$")).toEqual({ code: null, signal: "SIGINT" });
-    expect(await exitOf("kill -TERM 0")).toEqual({ code: null, signal: "SIGTERM" });
+    expect(await exitOf("kill -TERM $$")).toEqual({ code: null, signal: "SIGTERM" });
     expect(await exitOf("exec <&- >&- 2>&-; sleep 0.2; exit 5")).toEqual({ code: 5, signal: null });
   });
 

@@ -1,0 +1,181 @@
+import { once } from "node:events";
+import { mkdirSync, rmSync } from "node:fs";
+import { createServer } from "node:net";
+import { join } from "node:path";
+import { describe, expect, onTestFinished, test } from "vitest";
+import { writeFrame } from "../../../plugins/pty/protocol.js";
+import { startDaemon } from "../../support/daemon.js";
+import { isAlive } from "../../support/processes.js";
+import { BACKENDS } from "../../support/programs.js";
+import { scratch } from "../../support/scratch.js";
+import { scriptedBackend } from "../../support/scripted-backend.js";
+
+const stateOf = (daemon, id: string) =>
+  daemon.sessions.get(id).then(({ state, reason }) => `${state}: ${reason}`);
+const failing = { use: { name: "x", apiVersion: 1, setup: () => Promise.reject(new Error("boom")) } };
+
+describe.each(BACKENDS)("a session on %s", (backend) => {
+  const both = { backend: "main", plugins: { main: { use: backend }, spare: { use: "pty" } } };
+
+  async function leftRunning() {
+    const first = await startDaemon(both);
+    const { id } = await first.sh("echo pid=$$.; cat");
+    const pid = Number(/\d+/.exec(await first.sees(id, "."))?.[0]);
+    expect((await first.close()).left_running).toHaveLength(1);
+    return { id, pid, stateDir: first.stateDir };
+  }
+
+  test.each([
+    ["is no longer in the config", {}, 'backend "main" is not configured'],
+    ["has failed", { main: failing }, "boom"],
+  ])("stays disconnected while its backend %s, and comes back with it", async (_how, main, reason) => {
+    const { id, pid, stateDir } = await leftRunning();
+    const second = await startDaemon({ plugins: { ...main, spare: { use: "pty" } } }, stateDir);
+    expect(await stateOf(second, id)).toMatch(new RegExp(`^disconnected: .*${reason}`));
+    expect((await second.sessions.screen(id)).text).toBe(`pid=${pid}.`);
+    await expect(second.sessions.input(id, { text: "x" })).rejects.toMatchObject({ status: 409 });
+    await second.close();
+
+    const third = await startDaemon(both, stateDir);
+    await third.sessions.input(id, { text: "back" });
+    await third.sees(id, "back");
+  });
+
+  test("that is deleted while out of reach has its process stopped once it can be reached", async () => {
+    const { id, pid, stateDir } = await leftRunning();
+    const second = await startDaemon({ plugins: { spare: { use: "pty" } } }, stateDir);
+    await second.sessions.delete(id);
+    await second.close();
+    expect(isAlive(pid)).toBe(true);
+
+    const third = await startDaemon(both, stateDir);
+    await expect.poll(() => isAlive(pid)).toBe(false);
+    expect(await third.sessions.list()).toEqual([]);
+  });
+
+  test("is adopted, and not killed, when the store has been lost", async () => {
+    const { id, pid, stateDir } = await leftRunning();
+    for (const suffix of ["", "-wal", "-shm"]) rmSync(join(stateDir, `agentd.db${suffix}`), { force: true });
+    const second = await startDaemon(both, stateDir);
+    await expect
+      .poll(() => second.sessions.list())
+      .toMatchObject([{ id, state: "running", created_by: "recovery" }]);
+    expect((await second.sessions.screen(id)).text).toBe(`pid=${pid}.`);
+  });
+});
+
+describe("recovery", () => {
+  test("retries while the backend cannot tell, and only a definite answer ends the session", async () => {
+    const answers = new Map<unknown, "unreachable" | "found" | "gone">();
+    let count = 0;
+    const scripted = scriptedBackend(
+      { persistence: true },
+      {
+        backend: {
+          start: async (_launch, sink) => ({ ...scripted.processFor(sink), handle: count++ }),
+          async recover(handle, sink) {
+            if (!answers.has(handle)) throw new Error("the engine does not answer");
+            return answers.get(handle) === "found" ? { ...scripted.processFor(sink), handle } : undefined;
+          },
+        },
+      },
+    );
+    const first = await startDaemon(scripted.config);
+    const ids = [(await first.sessions.create()).id, (await first.sessions.create()).id];
+    await first.close();
+
+    const second = await startDaemon(scripted.config, first.stateDir);
+    const states = () => Promise.all(ids.map((id) => stateOf(second, id)));
+    expect(await states()).toEqual(Array(2).fill("disconnected: the engine does not answer"));
+    answers.set(0, "found").set(1, "gone");
+    await expect
+      .poll(states)
+      .toEqual(["running: null", expect.stringMatching(/^exited: its process is gone/)]);
+  });
+
+  test("leaves a host of a newer protocol untouched, and says so", async () => {
+    const stateDir = scratch();
+    mkdirSync(join(stateDir, "plugins/pty"), { recursive: true });
+    let received = 0;
+    const host = createServer((socket) => {
+      writeFrame(socket, 0, { type: "hello", protocol: 99, pid: 0 });
+      socket
+        .on("error", () => undefined)
+        .on("data", (bytes) => {
+          received += bytes.length;
+        });
+    });
+    onTestFinished(() => void host.close());
+    await once(host.listen(join(stateDir, "plugins/pty/host.sock")), "listening");
+
+    const daemon = await startDaemon({ plugins: { pty: {}, spare: { use: "pty" } } }, stateDir);
+    await expect(daemon.sessions.create({ backend: "pty" })).rejects.toMatchObject({
+      status: 503,
+      message: expect.stringContaining("protocol 99"),
+      hint: expect.stringContaining("Upgrade agentd"),
+    });
+    expect(received).toBe(0);
+  });
+});
+
+describe("time limits", () => {
+  test("end a session at its lifetime, however busy, and across a restart", async () => {
+    const first = await startDaemon({ backend: "pty" });
+    const { id } = await first.sh("while :; do echo busy; sleep 0.05; done", { max_lifetime_s: 2 });
+    await first.close();
+    const ended = await (await startDaemon({ backend: "pty" }, first.stateDir)).ends(id);
+    expect(ended).toMatchObject({ reason: "it reached its lifetime of 2 s", exit: { signal: "SIGTERM" } });
+    expect(Date.parse(ended.ended_at) - Date.parse(ended.created_at)).toBeGreaterThanOrEqual(2000);
+  });
+
+  test("end an idle session, and count from its last output", async () => {
+    const daemon = await startDaemon({ backend: "pty" });
+    const { id } = await daemon.sh("for i in $(seq 1 30); do echo $i; sleep 0.1; done; echo finished; cat", {
+      idle_timeout_s: 2,
+    });
+    expect((await daemon.ends(id)).reason).toBe("it was idle for 2 s");
+    await daemon.sees(id, "finished");
+  });
+});
+
+describe("an Idempotency-Key", () => {
+  const keyed = (key: string) => ({ "idempotency-key": key });
+
+  test("makes one session of racing and later retries, also after a restart", async () => {
+    const first = await startDaemon({ backend: "pty" });
+    const request = { name: "once", command: ["cat"], env: { A: "planted-secret", B: "2" } };
+    const answers = await Promise.all(
+      [1, 2, 3].map(() => first.http("POST", "/v1/sessions", request, keyed("k"))),
+    );
+    await first.close();
+    const second = await startDaemon({ backend: "pty" }, first.stateDir);
+    answers.push(
+      await second.http(
+        "POST",
+        "/v1/sessions",
+        { ...request, env: { B: "2", A: "planted-secret" } },
+        keyed("k"),
+      ),
+    );
+
+    const [{ id }, ...others] = await second.sessions.list();
+    expect([others, answers.map(({ status, body }) => [status, body.id])]).toEqual([
+      [],
+      Array(4).fill([201, id]),
+    ]);
+    expect(
+      (await second.http("POST", "/v1/sessions", { command: ["true"] }, keyed("k"))).body.error.code,
+    ).toBe("idempotency_conflict");
+  });
+
+  test("types once, and is not used up by a refusal", async () => {
+    const daemon = await startDaemon({ backend: "pty" });
+    expect(
+      (await daemon.http("POST", "/v1/sessions", { command: ["no-such-program"] }, keyed("a"))).status,
+    ).toBe(400);
+    const { id } = (await daemon.http("POST", "/v1/sessions", { command: ["cat"] }, keyed("a"))).body;
+    for (const [text, key] of ["xb", "xb", "!c"])
+      await daemon.http("POST", `/v1/sessions/${id}/input`, { text }, keyed(key));
+    expect(await daemon.sees(id, "!")).toBe("x!");
+  });
+});

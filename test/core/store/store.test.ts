@@ -1,0 +1,99 @@
+import { cpSync, readFileSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import Sqlite from "libsql";
+import { describe, expect, test } from "vitest";
+import { MIGRATIONS } from "../../../core/store/migrations.js";
+import { openStore } from "../../../core/store/open.js";
+import { castOf } from "../../support/casts.js";
+import { startDaemon } from "../../support/daemon.js";
+import { ROOT, scratch } from "../../support/scratch.js";
+
+/** A copy of a state folder that format 1 wrote. The original is never to be changed or made again. */
+function formatOne() {
+  const folder = scratch();
+  cpSync(join(ROOT, "test/fixtures/format-1"), folder, { recursive: true });
+  return folder;
+}
+
+const KEEP_FOR_EVER = { backend: "pty", retention: { days: 1e6 } };
+
+test("a state folder of format 1 opens whole", async () => {
+  const daemon = await startDaemon(KEEP_FOR_EVER, formatOne());
+  expect(await daemon.sessions.list()).toMatchObject([
+    {
+      name: "done 🎉",
+      backend: "pty",
+      labels: { team: "a" },
+      cols: 60,
+      rows: 10,
+      exit: { code: 3, signal: null },
+    },
+    { name: "checkpointed", exit: { code: null, signal: "SIGTERM" }, reason: "stopped by owner" },
+    { name: "left-on-pty", state: "exited", reason: expect.stringContaining("its process is gone") },
+  ]);
+
+  expect((await daemon.sessions.screen("done 🎉")).text).toBe("red é\nresized");
+  expect((await castOf(daemon.client, "done 🎉")).events.map(([, ...rest]) => rest)).toEqual([
+    ["o", "\x1b[31mred\x1b[0m é\r\n"],
+    ["r", "60x10"],
+    ["o", "resized\r\n"],
+  ]);
+  expect(await daemon.sessions.screen("checkpointed")).toMatchObject({
+    text: "in the checkpoint\nin the segment",
+    title: "saved",
+  });
+  expect((await castOf(daemon.client, "checkpointed")).markers).toHaveLength(1);
+  expect((await daemon.sessions.log("done 🎉", { q: "exited" })).entries).toMatchObject([
+    { kind: "lifecycle", data: { code: 3 } },
+  ]);
+  expect(
+    (await daemon.client.events({ after: 0, signal: AbortSignal.timeout(5000) }).next()).value,
+  ).toMatchObject({ id: 1, type: "session.created" });
+});
+
+describe("migrations", () => {
+  const valueIn = (path: string, sql: string) => new Sqlite(path).prepare(sql).raw().all()[0][0];
+
+  test("run in order from the stored format, and keep the data", () => {
+    const path = join(formatOne(), "agentd.db");
+    const later = [
+      ...MIGRATIONS,
+      "ALTER TABLE sessions ADD COLUMN extra TEXT",
+      "UPDATE sessions SET extra = 'set'",
+    ];
+    for (let round = 0; round < 2; round++) openStore(path, later).close();
+    expect([
+      valueIn(path, "PRAGMA user_version"),
+      valueIn(path, "SELECT count(extra) FROM sessions"),
+    ]).toEqual([later.length, 3]);
+  });
+
+  test("leave the store as it was if one fails", () => {
+    const path = join(formatOne(), "agentd.db");
+    expect(() => openStore(path, [...MIGRATIONS, "DELETE FROM sessions; NONSENSE"])).toThrow(
+      "cannot open the store",
+    );
+    expect([valueIn(path, "PRAGMA user_version"), valueIn(path, "SELECT count(*) FROM sessions")]).toEqual([
+      MIGRATIONS.length,
+      3,
+    ]);
+  });
+});
+
+test.each([
+  ["of a newer format", (bytes: Buffer) => bytes.fill(99, 63, 64), /format 99, and this agentd reads up to/],
+  ["that is not a database", (bytes: Buffer) => bytes.fill("nonsense"), /is corrupt/],
+  ["with damaged pages", (bytes: Buffer) => bytes.fill(0xff, 4096, 3 * 4096), /is corrupt/],
+  ["that is cut short", (bytes: Buffer) => bytes.subarray(0, 10_000), /is corrupt/],
+  ["of another program", (bytes: Buffer) => bytes.fill(1, 68, 72), /another program's/],
+])("a store %s is refused, and left as it is", async (_what, spoil, message) => {
+  const folder = formatOne();
+  const path = join(folder, "agentd.db");
+  const spoilt = spoil(readFileSync(path));
+  writeFileSync(path, spoilt);
+  await expect(startDaemon(KEEP_FOR_EVER, folder)).rejects.toMatchObject({
+    message: expect.stringMatching(message),
+    hint: expect.stringContaining("Nothing was changed"),
+  });
+  expect(readFileSync(path).equals(spoilt)).toBe(true);
+});
