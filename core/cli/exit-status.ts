@@ -5,7 +5,7 @@ import { shellWord } from "./output.js";
 /** The status with which a shell would report this end. One that is unknown is a failure only if it has a reason. */
 export function statusOf({ code, signal, reason }: Ending): number {
   const number = Object.entries(constants.signals).find(([name]) => name === signal)?.[1];
-  if (signal) return 128 + (number ?? 0);
+  if (signal) return 128 + (number ?? Number(/^SIG(\d+)$/.exec(signal)?.[1] ?? 0));
   if (code === null) return reason ? 1 : 0;
   return code >= 0 && code <= 255 ? code : 1;
 }

@@ -35,7 +35,7 @@ export interface SetupContext<Options> {
   /** A private folder for this instance, kept across restarts. */
   readonly stateDir: string;
   readonly sessions: SessionObserver;
-  /** A private, stable path for a unix socket, short enough whatever the state folder's length. */
+  /** A private, stable path for a unix socket, short enough on any system. Names of up to 16 bytes, all in one folder. */
   socketPath(name: string): string;
   /** Registers a cleanup. They run in reverse order at shutdown, and after a failed `setup`. */
   onClose(cleanup: () => unknown): void;

@@ -5,6 +5,7 @@ import type { Json } from "../api/history.js";
 import type { Found, Sink } from "../plugin/backend.js";
 import { processCapabilities } from "../plugin/contract-check.js";
 import type { Logger } from "../plugin/plugin.js";
+import { Idempotency } from "../store/idempotency.js";
 import { SessionStore } from "../store/session-store.js";
 import { Backends, type ConfiguredBackend } from "./backends.js";
 import { newRecord } from "./new-record.js";
@@ -42,6 +43,7 @@ export class Recovery {
     @inject(Sessions) private readonly sessions: Sessions,
     @inject(Backends) private readonly backends: Backends,
     @inject(SessionStore) private readonly store: SessionStore,
+    @inject(Idempotency) private readonly idempotency: Idempotency,
     @inject("log") private readonly log: Logger,
   ) {}
 
@@ -101,8 +103,7 @@ export class Recovery {
       for (let session = queue.shift(); session && !this.#isClosed; session = queue.shift()) {
         const handle = session.handle ?? handleOf(session.id);
         if (handle !== undefined) await this.#recover(session, configured, handle);
-        else if (found)
-          session.exited({ code: null, signal: null, reason: "the daemon stopped before it had started" });
+        else if (found) this.#endUnstarted(session, configured);
       }
     };
     await Promise.all(Array.from({ length: AT_ONCE }, work));
@@ -113,6 +114,12 @@ export class Recovery {
       if (handle !== undefined || found) this.store.reaped(id);
     }
     return found !== undefined && this.#waitingOn(name).length === 0;
+  }
+
+  #endUnstarted(session: Session, { backend }: ConfiguredBackend): void {
+    session.exited({ code: null, signal: null, reason: "the daemon stopped before it had started" });
+    // Only a backend that lists its processes can vouch that there is none.
+    if (backend.list) this.idempotency.release(session.id);
   }
 
   /** Undefined if the backend cannot say now. Sessions with a stored handle do not depend on it. */

@@ -124,7 +124,10 @@ export class Seat {
   #weigh(change: number): void {
     const wasOver = this.#unwritten > MOST_UNWRITTEN;
     this.#unwritten += change;
-    if (this.#unwritten > MOST_UNWRITTEN !== wasOver) this.options.holdInput(!wasOver);
+    const isOver = this.#unwritten > MOST_UNWRITTEN;
+    if (isOver === wasOver) return;
+    this.options.holdInput(isOver);
+    this.viewer.setDeaf(isOver);
   }
 
   /** The viewer who typed last sets the size. While none has typed, any viewer may. */

@@ -66,6 +66,11 @@ export class Idempotency {
     }
   }
 
+  /** The session surely never ran, so a retry of its request may start another. */
+  release(sessionId: string): void {
+    this.db.write("DELETE FROM idempotency WHERE session_id = ?", sessionId);
+  }
+
   expire(): void {
     this.db.write("DELETE FROM idempotency WHERE at < ?", new Date(Date.now() - KEPT_MS).toISOString());
     if (!this.db.warning) this.#unstored.clear();

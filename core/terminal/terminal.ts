@@ -2,7 +2,7 @@ import { type Size, sameSize } from "../api/size.js";
 import type { ScreenText, ServerFrame } from "../api/terminal.js";
 import type { Logger } from "../plugin/plugin.js";
 import type { Change } from "./change.js";
-import type { TextOptions } from "./emulator/emulator.js";
+import type { Snapshot, TextOptions } from "./emulator/emulator.js";
 import { Pressure } from "./pressure.js";
 import { Archive, type ArchiveOptions } from "./recording/archive.js";
 import { Viewer, type ViewerOptions, type ViewerSocket } from "./relay/viewer.js";
@@ -43,6 +43,7 @@ export class Terminal {
   readonly #viewers = new Set<Viewer>();
   #ended = false;
   #closed = false;
+  #lastSnapshot: Promise<Snapshot> | undefined;
   #cursorQueriedAt = Number.NEGATIVE_INFINITY;
   #checkpointTimer: NodeJS.Timeout | undefined;
   #unloadTimer: NodeJS.Timeout | undefined;
@@ -103,7 +104,9 @@ export class Terminal {
     const key = Symbol("viewer");
     const viewer = new Viewer(socket, {
       ...options,
-      snapshot: () => this.#ask("snapshot", { scrollback: options.scrollback ?? this.options.scrollback }),
+      snapshot: () =>
+        this.#lastSnapshot ??
+        this.#ask("snapshot", { scrollback: options.scrollback ?? this.options.scrollback }),
       pressure: (isBehind) => this.pressure.set(key, isBehind),
     });
     this.#viewers.add(viewer);
@@ -125,9 +128,16 @@ export class Terminal {
 
   /** Saves what the next daemon will need. */
   async close(): Promise<void> {
+    if (this.#closed) return;
     this.#closed = true;
+    // A viewer that is behind will still want the screen, and by then the emulator and the files are gone.
+    if (this.#ended && this.#viewers.size > 0) {
+      this.#lastSnapshot = this.#ask("snapshot", { scrollback: this.options.scrollback });
+      await Promise.allSettled([this.#lastSnapshot]);
+    }
     clearTimeout(this.#checkpointTimer);
     clearTimeout(this.#unloadTimer);
+    this.#unloadTimer = undefined;
     if (this.#screen.isLoaded && this.archive.checkpointDue !== "no") await this.#checkpoint();
     this.archive.save();
     this.archive.close();

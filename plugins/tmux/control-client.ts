@@ -31,6 +31,8 @@ export class ControlClient {
   readonly #started = deferred<Buffer[]>();
   #errors = "";
   #isClosed = false;
+  #isReading = true;
+  #hasExited = false;
 
   /** The reply to the command in `argv`, which attaches the client or makes its session. */
   readonly started: Promise<Buffer[]> = this.#started.promise;
@@ -51,6 +53,7 @@ export class ControlClient {
     const { stdin, stdout, stderr } = this.#child;
     stdout?.on("data", (chunk: Buffer) => {
       for (const event of parser.push(chunk)) if (!this.#isClosed) this.#handle(event);
+      this.#regulate();
     });
     stderr?.on("data", (chunk: Buffer) => {
       this.#errors = (this.#errors + chunk).slice(-1000);
@@ -60,7 +63,8 @@ export class ControlClient {
     this.#child.on("exit", () => {
       this.#child.stdio[3]?.destroy();
       // The server holds the client's output open, and may be slow to notice. What it has written is read first.
-      stdout?.resume();
+      this.#hasExited = true;
+      this.#regulate();
       setTimeout(() => this.#lost(this.#errors.trim()), 50);
     });
   }
@@ -96,13 +100,14 @@ export class ControlClient {
       reject: failed,
     };
     this.#pending.push(group);
+    this.#regulate();
     this.#child.stdin?.write(`${commands.map(commandLine).join(" ; ")}\n`);
   }
 
   /** While it is not read, tmux stops reading the pane, unless a person is attached with plain tmux. */
   setReading(isOn: boolean): void {
-    if (isOn) this.#child.stdout?.resume();
-    else this.#child.stdout?.pause();
+    this.#isReading = isOn;
+    this.#regulate();
   }
 
   /** Detaches, and leaves the session running. The listener hears nothing more. */
@@ -111,6 +116,12 @@ export class ControlClient {
     for (const stream of this.#child.stdio) stream?.destroy();
     this.#started.reject(new Error(why));
     for (const pending of this.#pending.splice(0)) pending.reject(new Error(why));
+  }
+
+  /** Replies come in the same stream as output, so it is read for as long as one is due. Ctrl-C must get through. */
+  #regulate(): void {
+    if (this.#isReading || this.#pending.length > 0 || this.#hasExited) this.#child.stdout?.resume();
+    else this.#child.stdout?.pause();
   }
 
   #lost(why: string): void {

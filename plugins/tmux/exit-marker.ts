@@ -11,7 +11,8 @@ export interface Status {
 const BEL = 0x07;
 const LONGEST_STATUS = 32;
 
-const labelOf = (session: string): string => `agentd-exit-${session}-`;
+/** In capitals, as a terminal can be set to change lower case on its way out. */
+const labelOf = (session: string): string => `AGENTD-EXIT-${session.toUpperCase()}-`;
 /** It begins by ending any string sequence that the program left open. */
 const openingOf = (session: string): string => `\x1b\\\x1b]7;${labelOf(session)}`;
 

@@ -2,7 +2,7 @@ import { type Json, z } from "agentd/plugin";
 
 const handleSchema = z.object({ version: z.literal(1), session: z.string().regex(/^[a-z0-9]+$/) });
 
-/** What finds a session again. Its tmux session has the same name as its id. */
+/** What finds a session again. Its tmux session and its server's socket are named after its id. */
 export type Handle = z.output<typeof handleSchema>;
 
 export function parseHandle(stored: Json): Handle {

@@ -7,9 +7,10 @@
  */
 
 import { spawn } from "node:child_process";
-import { writeSync } from "node:fs";
+import { constants, openSync, writeSync } from "node:fs";
 import { connect } from "node:net";
-import { exitMarker } from "./exit-marker.js";
+import { setTimeout as sleep } from "node:timers/promises";
+import { exitMarker, type Status } from "./exit-marker.js";
 
 /** What the daemon sends, as JSON. The keeper answers with nothing, or with why it could not start it. */
 export interface Assignment {
@@ -22,17 +23,43 @@ export interface Assignment {
 /** The program shares the keeper's process group, so the keeper hears what is meant for the program. */
 const IGNORED = ["SIGINT", "SIGQUIT", "SIGTSTP", "SIGTERM", "SIGUSR1", "SIGUSR2", "SIGALRM"] as const;
 const RETRY_MS = 10;
+const NEVER_STARTED = 127;
+const LAST_OUTPUT_MS = 200;
 
-/** The program may have left the terminal non-blocking, and it may be full. */
-function report(marker: Buffer): void {
-  let written = 0;
+/** Ends as the program did, for tmux to report. That can lose the last output, so it is only the fallback. */
+function dieLike({ code, signal }: Status): void {
+  if (signal) process.removeAllListeners(signal).kill(process.pid, signal);
+  process.exit(code ?? 1);
+}
+
+/** Writes the marker without blocking, as the terminal may be full, or stopped by Ctrl-S. */
+async function report(session: string, status: Status): Promise<void> {
   try {
-    written = writeSync(1, marker);
-  } catch (error) {
-    const isPaneGone = Object(error).code !== "EAGAIN";
-    if (isPaneGone) process.exit(0);
+    const terminal = openSync("/dev/tty", constants.O_WRONLY | constants.O_NONBLOCK);
+    let rest = Buffer.from(exitMarker(session, status));
+    for (let attempt = 0; rest.length > 0; attempt++) {
+      if (attempt === 1)
+        spawn("/bin/stty", ["-ixon"], { stdio: ["inherit", "ignore", "ignore"] }).on(
+          "error",
+          () => undefined,
+        );
+      if (attempt > 0) await sleep(RETRY_MS);
+      rest = rest.subarray(tryWrite(terminal, rest));
+    }
+  } catch {
+    // The pane is gone, or the program left it refusing writes from outside its foreground.
+    await sleep(LAST_OUTPUT_MS);
+    dieLike(status);
   }
-  if (written < marker.length) setTimeout(report, RETRY_MS, marker.subarray(written));
+}
+
+function tryWrite(fd: number, bytes: Buffer): number {
+  try {
+    return writeSync(fd, bytes);
+  } catch (error) {
+    if (Object(error).code === "EAGAIN") return 0;
+    throw error;
+  }
 }
 
 function keep(
@@ -49,15 +76,21 @@ function keep(
   process.on("SIGHUP", () => (hasExited ? process.exit(0) : child.kill("SIGHUP")));
   child.on("exit", (code, signal) => {
     hasExited = true;
-    report(Buffer.from(exitMarker(session, { code, signal })));
+    void report(session, { code, signal });
     setInterval(() => undefined, 2 ** 30);
   });
 }
 
+// Until a program has started, exiting means that none did.
+process.exitCode = NEVER_STARTED;
 for (const signal of IGNORED) process.on(signal, () => undefined);
 const daemon = connect({ path: process.argv[2] ?? "", allowHalfOpen: true });
 const chunks: Buffer[] = [];
 daemon.on("data", (chunk: Buffer) => chunks.push(chunk));
-daemon.on("end", () => keep(JSON.parse(Buffer.concat(chunks).toString()), (fault) => daemon.end(fault)));
+daemon.on("end", () =>
+  chunks.length > 0
+    ? keep(JSON.parse(Buffer.concat(chunks).toString()), (fault) => daemon.end(fault))
+    : daemon.destroy(),
+);
 // Before the assignment, nothing else keeps this process alive; after it, the daemon is free to die.
 daemon.on("error", () => daemon.destroy());

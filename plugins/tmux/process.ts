@@ -9,9 +9,8 @@ import {
   within,
 } from "agentd/plugin";
 import type { Handle } from "./handle.js";
+import { PANE } from "./pane.js";
 import type { PaneLink } from "./pane-link.js";
-import { shellLine } from "./quoting.js";
-import type { TmuxServer } from "./server.js";
 
 const EXIT_MS = 2000;
 /** tmux's cost for a command grows with the square of its arguments. */
@@ -20,32 +19,23 @@ const HEX = Array.from({ length: 256 }, (_, byte) => byte.toString(16));
 
 /** One session in tmux. */
 export class TmuxProcess implements Process {
+  readonly handle: Handle;
   readonly details: Record<string, string>;
-  #lastWrite: Promise<unknown> = Promise.resolve();
+  #discarding: Promise<void> | undefined;
 
-  constructor(
-    readonly handle: Handle,
-    readonly link: PaneLink,
-    server: TmuxServer,
-  ) {
-    this.details = {
-      attach_command: shellLine([server.binary, "-S", server.socket, "attach", "-t", handle.session]),
-    };
+  constructor(readonly link: PaneLink) {
+    this.handle = { version: 1, session: link.server.session };
+    this.details = { attach_command: link.server.attachCommand };
   }
 
-  /** Resolves when the write before it is done: a reply can be stuck behind output, and Ctrl-C must not be. */
   async write(bytes: Uint8Array): Promise<void> {
-    const target = ["-t", this.link.pane?.id ?? ""];
     // A person may have left the pane in copy mode, which would take the keys.
-    const sends = [this.link.run(["copy-mode", "-q", ...target])];
+    const sends = [this.link.run(["copy-mode", "-q", "-t", PANE])];
     for (let at = 0; at < bytes.length; at += KEYS_PER_COMMAND) {
       const keys = Array.from(bytes.subarray(at, at + KEYS_PER_COMMAND), (byte) => HEX[byte] ?? "");
-      sends.push(this.link.run(["send-keys", ...target, "-H", ...keys]));
+      sends.push(this.link.run(["send-keys", "-t", PANE, "-H", ...keys]));
     }
-    const earlier = this.#lastWrite;
-    this.#lastWrite = Promise.allSettled(sends);
-    if (this.link.client?.isClosed) throw new Error("tmux is not connected");
-    await earlier;
+    await Promise.all(sends).catch((error: unknown) => this.link.hasExited || Promise.reject(error));
   }
 
   resize(cols: number, rows: number): Promise<void> {
@@ -69,12 +59,13 @@ export class TmuxProcess implements Process {
   }
 
   async stop(): Promise<void> {
+    const { link } = this;
     this.resume();
-    if (this.link.client?.isClosed && !this.link.hasExited) throw new Error("tmux is not connected");
+    if (!link.isConnected && !link.hasExited) throw new Error("tmux is not connected");
     await endProcesses(this.#tree);
-    if (!this.link.hasExited) await within(EXIT_MS, once(this.link, "exit"), () => undefined);
-    await this.#killSession();
-    this.link.end();
+    if (!link.hasExited) await within(EXIT_MS, once(link, "exit"), () => undefined);
+    link.end();
+    await this.discard();
   }
 
   async release(): Promise<void> {
@@ -82,25 +73,21 @@ export class TmuxProcess implements Process {
     else this.link.close();
   }
 
-  /** Removes the tmux session, with any panes that were split off. */
-  async discard(): Promise<void> {
-    await this.#killSession();
-    this.link.close();
+  /** Ends the server, with any panes that were split off. */
+  discard(): Promise<void> {
+    const { link } = this;
+    link.close();
+    this.#discarding ??= link.server.query(["kill-server"]).then(() => link.server.removeSockets());
+    return this.#discarding;
   }
 
   /** The keeper's pid is trusted only while the control client is there to report its end. */
   get #tree(): ProcessTree {
-    const isWatched = !this.link.hasExited && this.link.client?.isClosed === false;
+    const { hasExited, isConnected, keeperPid } = this.link;
     return {
       session: this.handle.session,
-      leader: isWatched ? this.link.pane?.keeperPid : undefined,
+      leader: isConnected && !hasExited ? keeperPid : undefined,
       supervised: true,
     };
-  }
-
-  async #killSession(): Promise<void> {
-    this.resume();
-    // It fails only if the session is gone already, and tmux may close the connection instead of answering.
-    await Promise.allSettled([this.link.run(["kill-session", "-t", `=${this.handle.session}`])]);
   }
 }

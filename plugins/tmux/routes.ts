@@ -1,17 +1,15 @@
 import { AgentdError, Hono, type RouteEnv, readJsonBody, runningSessionOf, z } from "agentd/plugin";
 import type { TmuxBackend } from "./backend.js";
 import { TmuxRefusal } from "./control-client.js";
-import type { PaneLink } from "./pane-link.js";
+import { PANE } from "./pane.js";
 
-/** Commands that work within one session, and answer at once. Each has the flags that would reach beyond it. */
-// biome-ignore format: a table
-const COMMANDS: Record<string, string> = {
-  "split-window": "I", "new-window": "k", "kill-pane": "a", "kill-window": "a",
-  "select-layout": "", "next-layout": "", "resize-pane": "", "select-pane": "", "select-window": "",
-  "rename-window": "", "capture-pane": "", "display-message": "I", "list-panes": "a", "list-windows": "a",
-  "send-keys": "",
-};
-
+/** Commands that answer at once, and leave the control client as it is. */
+// biome-ignore format: a list
+const COMMANDS = [
+  "split-window", "new-window", "kill-pane", "kill-window", "select-layout", "next-layout", "resize-pane",
+  "select-pane", "select-window", "rename-window", "capture-pane", "display-message", "list-panes",
+  "list-windows", "send-keys",
+];
 const LAYOUTS = ["even-horizontal", "even-vertical", "main-horizontal", "main-vertical", "tiled"];
 
 const bodySchema = z.strictObject({
@@ -21,48 +19,39 @@ const bodySchema = z.strictObject({
     .max(1000),
 });
 
-/** The command, aimed at this session: at its program's pane, unless it names another of the session's. */
-async function confine([name = "", ...args]: readonly string[], link: PaneLink): Promise<string[]> {
-  const refuse = (message: string, hint: string): never => {
-    throw new AgentdError("invalid_request", message, { hint });
-  };
-  if (!Object.hasOwn(COMMANDS, name))
-    refuse(`"${name}" is not a command for one session`, `These are: ${Object.keys(COMMANDS).join(", ")}.`);
-
-  const own = (await link.run(["list-panes", "-s", "-F", "#{pane_id} #{window_id}"])).join(" ").split(" ");
-  const hint = `Give a target as two arguments, "-t" and one of: ${[...new Set(own)].join(", ")}.`;
-  const flagArgs = args.includes("--") ? args.slice(0, args.indexOf("--")) : args;
-  for (const [at, argument] of flagArgs.entries()) {
-    const flags = /^-([A-Za-z]+)/.exec(argument)?.[1] ?? "";
-    if (flags.includes("t") && !(argument === "-t" && own.includes(args[at + 1] ?? "")))
-      refuse("the target is not in this session", hint);
-    const beyond = [...flags].find((flag) => COMMANDS[name]?.includes(flag));
-    if (beyond)
-      refuse(
-        `${name} -${beyond} is not allowed here`,
-        "It could reach beyond this session, or end its program.",
-      );
+/** The command, aimed at the program's pane. tmux takes the last `-t`, so the caller's own wins. */
+function aimed([name = "", ...args]: readonly string[]): string[] {
+  if (!COMMANDS.includes(name)) {
+    throw new AgentdError("invalid_request", `"${name}" cannot be run here`, {
+      hint: `These can: ${COMMANDS.join(", ")}.`,
+    });
   }
-  // tmux 3.3 crashes, with every session in it, on a layout that is neither of these.
-  const layout =
-    name === "select-layout" && args.find((word, at) => args[at - 1] !== "-t" && !/^-[Enopt]+$/.test(word));
-  if (typeof layout === "string" && !LAYOUTS.includes(layout) && !/^[\da-f]{4},/.test(layout)) {
-    refuse(`"${layout}" is not a layout`, `Give one of ${LAYOUTS.join(", ")}, or a #{window_layout}.`);
+  // tmux 3.3 crashes on a layout that is neither a name nor begins with a checksum.
+  const layouts =
+    name === "select-layout"
+      ? args.filter((word, at) => args[at - 1] !== "-t" && !/^-[Enopt]$/.test(word))
+      : [];
+  const unknown = layouts.find((layout) => !LAYOUTS.includes(layout) && !/^[\da-f]{4},/.test(layout));
+  if (unknown !== undefined) {
+    throw new AgentdError("invalid_request", `"${unknown}" is not a layout`, {
+      hint: `Give one of ${LAYOUTS.join(", ")}, or a #{window_layout}.`,
+    });
   }
-  // A new window's target is where it goes, and that is the session's next free place.
-  const isAimed = flagArgs.includes("-t") || name === "new-window";
-  return [name, ...(isAimed ? [] : ["-t", link.pane?.id ?? ""]), ...args];
+  // A new window's target is where it goes, and that is the next free place.
+  return name === "new-window" ? [name, ...args] : [name, "-t", PANE, ...args];
 }
 
 export function routesOf(backend: TmuxBackend): Hono<RouteEnv> {
   return new Hono<RouteEnv>().post("/sessions/:id/commands", async (c) => {
     const { link } = await runningSessionOf(c.env, c.req.param("id"), backend);
-    const { command } = await readJsonBody(c.req, bodySchema);
+    const command = aimed((await readJsonBody(c.req, bodySchema)).command);
     try {
-      return c.json({ output: (await link.run(await confine(command, link))).join("\n") });
+      return c.json({ output: (await link.run(command)).join("\n") });
     } catch (error) {
       if (error instanceof TmuxRefusal) throw new AgentdError("invalid_request", `tmux: ${error.message}`);
-      throw error;
+      throw new AgentdError("session_not_running", "tmux closed the connection before it answered", {
+        cause: error,
+      });
     }
   });
 }

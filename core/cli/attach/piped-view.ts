@@ -1,3 +1,4 @@
+import { constants } from "node:os";
 import { stripVTControlCharacters } from "node:util";
 import type { Attachment, Client, SessionInfo } from "../../client/index.js";
 import { note } from "../output.js";
@@ -41,7 +42,9 @@ export async function viewThroughPipes(
     readonly,
     onFrame(frame) {
       isSnapshotNext = frame.type === "snapshot";
-      if (frame.type === "warning" || frame.type === "error") note(frame.message);
+      // An error that ends the attachment is reported by whoever awaits it.
+      if (frame.type === "warning" || (frame.type === "error" && frame.code !== "viewer_stalled"))
+        note(frame.message);
     },
     onOutput(bytes) {
       if (isSnapshotNext && snapshots++ > 0)
@@ -53,6 +56,20 @@ export async function viewThroughPipes(
   });
   if (!readonly)
     forwardInput(attachment, isNew).catch((error: unknown) => note(`standard input failed: ${error}`));
+
+  // In a pipeline, a program that this command started is treated as one that the shell started would be.
+  let signal: number | undefined;
+  const leave = (name: "SIGINT" | "SIGTERM" | "SIGPIPE"): void => {
+    signal = constants.signals[name];
+    attachment.close();
+  };
+  const pass = (name: "SIGINT" | "SIGTERM"): void =>
+    void client.sessions.signal(session.id, name).catch(() => leave(name));
+  for (const name of ["SIGINT", "SIGTERM"] as const) process.on(name, isNew ? pass : leave);
+  process.stdout.removeAllListeners("error").on("error", () => leave("SIGPIPE"));
+
   const ending = await attachment.done;
-  return ending ? { ending } : {};
+  if (ending || signal !== constants.signals.SIGPIPE || !isNew) return ending ? { ending } : { signal };
+  await client.sessions.stop(session.id);
+  return { ending: { code: null, signal: "SIGPIPE" } };
 }

@@ -37,7 +37,7 @@ export async function view(client: Client, session: SessionInfo, options: ViewOp
     if (outcome.ending.reason) note(`session ${name} ended: ${outcome.ending.reason}`);
     return statusOf(outcome.ending);
   }
-  process.stdout.write("\r\n\x1b[J");
+  if (isTerminal) process.stdout.write("\r\n\x1b[J");
   note(`detached; it keeps running. To go back: agentd attach ${name}`);
   return outcome.signal ? 128 + outcome.signal : 0;
 }

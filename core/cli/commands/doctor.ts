@@ -3,7 +3,7 @@ import { dirname, resolve } from "node:path";
 import { DEFAULT_PORT } from "../../../config/schema.js";
 import { isAgentdError, messageOf } from "../../api/errors.js";
 import type { Client, PluginInfo } from "../../client/index.js";
-import { inspect } from "../../runtime/inspect.js";
+import { type Inspection, inspect } from "../../runtime/inspect.js";
 import type { Invocation } from "../../store/daemon-record.js";
 import { localDaemon, stateDir } from "../connect.js";
 import { lastInvocation } from "../last-invocation.js";
@@ -66,23 +66,39 @@ async function ofDaemon(client: Client): Promise<Finding[]> {
   ];
 }
 
-async function ofConfig(invocation: Invocation, isDaemonUp: boolean): Promise<Finding[]> {
+/** A daemon keeps the config and the PATH that it started with. */
+async function staleness(client: Client, fresh: Inspection): Promise<Finding[]> {
+  const describe = (backend: unknown, plugins: PluginInfo[]): string =>
+    `the default ${backend}, with ${plugins.map(({ name, state }) => `${name} ${state}`).join(", ")}`;
+  const running = describe((await client.daemon()).backend, await client.plugins());
+  if (typeof fresh.backend !== "string" || running === describe(fresh.backend, fresh.plugins)) return [];
+  return [
+    finding(
+      "daemon",
+      "warn",
+      `the running daemon differs: it has ${running}`,
+      "`agentd restart` applies the above, and keeps the sessions.",
+    ),
+  ];
+}
+
+async function ofConfig(invocation: Invocation, client: Client | undefined): Promise<Finding[]> {
   const config = await loadConfig(invocation);
-  const { backend, plugins } = await inspect(config);
+  const inspection = await inspect(config);
+  const { backend, plugins } = inspection;
   const findings = [
     finding("config", "ok", config.file ?? "no file, so the built-in backends load"),
     ...plugins.map(pluginFinding),
     typeof backend === "string"
-      ? finding("backend", "ok", `new sessions use ${backend}`)
+      ? finding("backend", "ok", `the default is ${backend}`)
       : finding("backend", "fail", backend),
   ];
+  if (client) return [...findings, ...(localDaemon() ? await staleness(client, inspection) : [])];
+  // A daemon that `agentd run` starts moves to a free port, unless one is configured.
   const { host, port } = config.settings.server;
-  if (!isDaemonUp) {
-    // A daemon that `agentd run` starts moves to a free port, unless one is configured.
-    await checkPort(host, port ?? DEFAULT_PORT).catch((error: unknown) =>
-      findings.push(finding("port", port ? "fail" : "warn", error)),
-    );
-  }
+  await checkPort(host, port ?? DEFAULT_PORT).catch((error: unknown) =>
+    findings.push(finding("port", port ? "fail" : "warn", error)),
+  );
   return findings;
 }
 
@@ -102,12 +118,7 @@ export async function doctor({ config, json }: { config?: string; json?: boolean
   try {
     // Like an implicit start, this runs no config from the current folder unless it is asked to.
     const invocation = (client && localDaemon() && lastInvocation()) || implicitInvocation();
-    findings.push(
-      ...(await ofConfig(
-        { ...invocation, ...(config && { config: resolve(config) }) },
-        client !== undefined,
-      )),
-    );
+    findings.push(...(await ofConfig({ ...invocation, ...(config && { config: resolve(config) }) }, client)));
   } catch (error) {
     findings.push(finding("config", "fail", error));
   }

@@ -3,6 +3,7 @@ import type { Client, CreateSession, SessionInfo } from "../../client/index.js";
 import { DetachKey } from "../attach/detach-key.js";
 import { terminalSize } from "../attach/raw-terminal.js";
 import { view } from "../attach/view.js";
+import { caller } from "../caller.js";
 import { referTo } from "../exit-status.js";
 import { note, print, printJson } from "../output.js";
 import { connectOrStart } from "../start-daemon.js";
@@ -28,20 +29,6 @@ function jsonOrText(text: string): unknown {
     return JSON.parse(text);
   } catch {
     return text;
-  }
-}
-
-function caller(): CreateSession["caller"] {
-  const variables = Object.entries(process.env).flatMap(([name, value]) =>
-    name === "AGENTD_TOKEN" || !/^[^=]+$/.test(name) || value === undefined ? [] : [[name, value] as const],
-  );
-  try {
-    return { cwd: process.cwd(), env: Object.fromEntries(variables) };
-  } catch (cause) {
-    throw new AgentdError("folder_not_found", "the current folder no longer exists", {
-      hint: "Change to one that does.",
-      cause,
-    });
   }
 }
 

@@ -1,6 +1,7 @@
-import { constants } from "node:fs";
+import { constants, createReadStream } from "node:fs";
 import { access, stat } from "node:fs/promises";
 import { resolve } from "node:path";
+import { text } from "node:stream/consumers";
 import { AgentdError, errnoOf } from "../../api/errors.js";
 import type { Launch } from "../backend.js";
 
@@ -43,8 +44,9 @@ async function checkProgram(program: string, cwd: string, path: string): Promise
   const isPath = program.includes("/");
   const verdicts = new Set<Verdict>();
   for (const folder of isPath ? [""] : path.split(":")) {
-    const verdict = await examine(resolve(cwd, folder, program), "isFile");
-    if (verdict === "usable") return;
+    const file = resolve(cwd, folder, program);
+    const verdict = await examine(file, "isFile");
+    if (verdict === "usable") return checkInterpreter(program, file, cwd);
     verdicts.add(verdict);
   }
   const refuse = (fault: string, hint: string): never => {
@@ -62,12 +64,28 @@ async function checkProgram(program: string, cwd: string, path: string): Promise
   );
 }
 
+async function checkInterpreter(program: string, file: string, cwd: string): Promise<void> {
+  // A program may be runnable and yet not readable; it is then no script.
+  const [head] = await Promise.allSettled([text(createReadStream(file, { end: 255 }))]);
+  const [, interpreter] = (head.status === "fulfilled" && /^#![ \t]*([^ \t\n]+)/.exec(head.value)) || [];
+  if (!interpreter || (await examine(resolve(cwd, interpreter), "isFile")) === "usable") return;
+  throw new AgentdError(
+    "program_not_found",
+    `program "${program}" needs the interpreter ${JSON.stringify(interpreter)}, which cannot be run`,
+    {
+      hint: interpreter.endsWith("\r")
+        ? "The script has Windows line ends; save it with LF."
+        : "Install it, or change the script's first line.",
+    },
+  );
+}
+
 function checkLengths(command: readonly string[], env: Launch["env"]): void {
   const strings = [
     ...command.map((argument, index) => [`argument ${index}`, argument] as const),
     ...Object.entries(env).map(([name, value]) => [`variable ${name}`, `${name}=${value}`] as const),
   ];
-  const [tooLong] = strings.find(([, text]) => Buffer.byteLength(text) > LONGEST_STRING) ?? [];
+  const [tooLong] = strings.find(([, value]) => Buffer.byteLength(value) > LONGEST_STRING) ?? [];
   if (tooLong === undefined) return;
   throw new AgentdError("invalid_request", `${tooLong} is longer than the system's limit of 128 KiB`, {
     hint: "Put the text in a file, or send it as input.",

@@ -37,6 +37,7 @@ export class Viewer {
   #phase: "live" | "behind" | "closed" = "behind";
   #unsent = 0;
   #unacked = 0;
+  #isDeaf = false;
   #snapshotsInMaking = 0;
   #stall: NodeJS.Timeout | undefined;
 
@@ -83,6 +84,12 @@ export class Viewer {
     this.#progressed();
   }
 
+  /** While its socket is not being read, its acks cannot arrive, and the socket alone sets the pace. */
+  setDeaf(isDeaf: boolean): void {
+    this.#isDeaf = isDeaf;
+    this.#pump();
+  }
+
   /** Stops sending. The socket is left to its owner. */
   close(): void {
     this.#phase = "closed";
@@ -91,7 +98,7 @@ export class Viewer {
   }
 
   get #hasRoom(): boolean {
-    return this.#unsent < WINDOW && this.#unacked < WINDOW;
+    return this.#unsent < WINDOW && (this.#isDeaf || this.#unacked < WINDOW);
   }
 
   #skipAhead(): void {
@@ -170,7 +177,8 @@ export class Viewer {
   }
 
   #failStalled(): void {
-    const hint = "Read faster, or leave out lossless to skip ahead when behind.";
+    const hint =
+      "It may stop reading for limits.viewerStallMs at most. The session runs on, and its recording has the output.";
     this.#fail(
       new AgentdError("viewer_stalled", "this lossless viewer fell too far behind the program", { hint }),
       1008,

@@ -4,7 +4,7 @@ import { createServer } from "node:net";
 import { join } from "node:path";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { newUser, pathWithOnly } from "../../support/cli.js";
-import { BACKENDS } from "../../support/programs.js";
+import { BACKENDS, has } from "../../support/programs.js";
 import { ROOT } from "../../support/scratch.js";
 
 describe.each(BACKENDS)("on %s", (backend) => {
@@ -36,6 +36,47 @@ describe.each(BACKENDS)("on %s", (backend) => {
       env: { SECOND: "2" },
     });
     expect(output).toBe(`${home}/second first= second=2 third=a=b`);
+  });
+});
+
+describe("run in a pipeline", () => {
+  const user = () => newUser({}, { AGENTD_BACKEND: "pty" });
+
+  test("relays more input than the daemon queues, while the program is printing it", async () => {
+    const { launch } = user();
+    const input = "0123456789abcdef".repeat(600_000);
+    const { child, result, done } = launch([
+      "run",
+      "sh",
+      "-c",
+      `stty raw -echo; printf ready; head -c ${input.length}`,
+    ]);
+    await expect.poll(() => result.stdout).toBe("ready");
+    child.stdin.write(input);
+    const { status, stdout } = await done;
+    expect([status, stdout === `ready${input}`]).toEqual([0, true]);
+  });
+
+  test("ends its program when the reader leaves, and passes an interrupt on", async () => {
+    const { launch, ok } = user();
+    const [flood, sleeper] = [
+      launch(["run", "yes"]),
+      launch(["run", "sh", "-c", "echo ready; exec sleep 300"]),
+    ];
+    await once(flood.child.stdout, "data");
+    flood.child.stdout.destroy();
+    await expect.poll(() => sleeper.result.stdout).toContain("ready");
+    sleeper.child.kill("SIGINT");
+    expect([(await flood.done).status, (await sleeper.done).status]).toEqual([141, 130]);
+    expect(JSON.parse(await ok(["ls", "--json", "--state", "running"])).sessions).toEqual([]);
+  });
+
+  test("leaves out what npx added to the environment", async () => {
+    const PATH = `/a/node_modules/.bin:/node_modules/.bin:/npm/lib/node-gyp-bin:${process.env.PATH}`;
+    const output = await user().ok(["run", "sh", "-c", 'echo "$npm_config_prefix$INIT_CWD$PATH"'], {
+      env: { PATH, npm_command: "exec", npm_config_prefix: "/usr", INIT_CWD: "/a" },
+    });
+    expect(output).toBe(process.env.PATH);
   });
 });
 
@@ -129,6 +170,16 @@ describe("the daemon that run starts", () => {
       0,
       expect.stringMatching(/warn +tmux +unavailable: tmux is not installed\n +Install it/),
     ]);
+  });
+
+  test.skipIf(!has("tmux"))("is shown by doctor to be out of date once tmux is installed", async () => {
+    const { ok } = newUser();
+    await ok(["run", "echo"], { env: { PATH: pathWithOnly("echo") } });
+    expect(await ok(["doctor"])).toMatch(
+      /warn +daemon +the running daemon differs.*tmux unavailable.*\n +`agentd restart`/,
+    );
+    await ok(["restart"]);
+    expect(await ok(["doctor"])).not.toContain("warn");
   });
 
   test("reports its config's mistakes to the one who started it", async () => {

@@ -134,6 +134,27 @@ describe.each(BACKENDS)("the terminal WebSocket on %s", (backend) => {
     expect([String(viewer.messages[1]), String(viewer.live())]).toEqual(["", "one\x1b[31mtwo"]);
   });
 
+  test("takes keys and sizes while a lossless viewer holds the program back", async () => {
+    const { id } = await daemon.sh("read -r line; exec yes");
+    (await join(daemon, id, "?lossless=1&ack=1")).type("\r");
+    await daemon.sees(id, "y");
+    await daemon.sessions.wait(id, { idle_ms: 200 });
+    await daemon.sessions.resize(id, { cols: 50, rows: 10 });
+    for (const key of ["a", "b", "c", "C-c"]) await daemon.sessions.input(id, { keys: [key] });
+    await expect.poll(async () => (await daemon.sessions.health(id)).status).toBe("unhealthy");
+    await daemon.sessions.stop(id);
+  });
+
+  test("gives the last screen to a viewer who is behind when the session is deleted", async () => {
+    const { id } = await daemon.sh("stty -echo; read -r line; head -c 6000000 /dev/zero; echo last");
+    const viewer = await join(daemon, id, "?ack=1");
+    viewer.type("\r");
+    await daemon.ends(id);
+    await daemon.sessions.delete(id);
+    viewer.send({ type: "ack", bytes: 6_000_000 });
+    expect([await viewer.closed, await viewer.drawn()]).toEqual([1000, "last"]);
+  });
+
   test("paces a viewer by its acks", async () => {
     const { id } = await daemon.sh("stty -echo; read -r line; head -c 1500000 /dev/zero");
     const viewer = await join(daemon, id, "?ack=1");

@@ -1,4 +1,4 @@
-import { chmodSync, mkdirSync, readFileSync } from "node:fs";
+import { chmodSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { sharedDaemon } from "../../support/daemon.js";
@@ -57,10 +57,12 @@ describe.each(BACKENDS)("sessions on %s", (backend) => {
   test("a missing program or folder is a 400 that names it, and leaves no session", async () => {
     const folder = scratch({ script: "#!/bin/sh\n" });
     chmodSync(join(folder, "script"), 0o644);
+    writeFileSync(join(folder, "windows"), "#!/bin/sh\r\necho hi\r\n", { mode: 0o755 });
     for (const [request, message] of [
       [{ command: ["no-such-program"] }, 'program "no-such-program" was not found'],
       [{ command: ["./script"], cwd: folder }, 'program "./script" is not executable'],
       [{ command: ["sh"], env: { PATH: folder } }, 'program "sh" was not found'],
+      [{ command: ["./windows"], cwd: folder }, 'needs the interpreter "/bin/sh\\r"'],
       [{ cwd: "/no/such/folder" }, 'folder "/no/such/folder" does not exist'],
       [{ cwd: join(folder, "script") }, "is not a folder"],
       [{ command: ["echo", "x".repeat(200_000)] }, "argument 1 is longer"],
@@ -106,6 +108,23 @@ describe.each(BACKENDS)("sessions on %s", (backend) => {
     expect(await exitOf("kill -INT $$")).toEqual({ code: null, signal: "SIGINT" });
     expect(await exitOf("kill -TERM $$")).toEqual({ code: null, signal: "SIGTERM" });
     expect(await exitOf("exec <&- >&- 2>&-; sleep 0.2; exit 5")).toEqual({ code: 5, signal: null });
+  });
+
+  test.each([
+    ["with its output stopped by Ctrl-S", "echo ready; read -r line; exit 3"],
+    ["that changes the case of its output", "stty olcuc; echo 123; read -r line; exit 3"],
+    [
+      "that takes no output from the background",
+      "stty tostop; set -m; echo ready; read -r line; sh -c 'kill -KILL $PPID'",
+    ],
+  ])("the exit is reported from a terminal %s", async (what, script) => {
+    const { id } = await daemon.sh(script);
+    await daemon.sees(id, /ready|123/);
+    await daemon.sessions.input(id, { keys: what.includes("Ctrl-S") ? ["C-d", "C-s"] : ["Enter"] });
+    expect((await daemon.ends(id)).exit).toEqual(
+      script.includes("KILL") ? { code: null, signal: "SIGKILL" } : { code: 3, signal: null },
+    );
+    expect((await daemon.sessions.screen(id)).text).toMatch(/^(ready|123)$/);
   });
 
   test("stopping ends background jobs, daemons and children that ignore signals", async () => {

@@ -1,20 +1,20 @@
 import { execFileSync } from "node:child_process";
-import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { newUser } from "../../support/cli.js";
-import { sharedDaemon, startDaemon } from "../../support/daemon.js";
-import { isAlive, processesWith } from "../../support/processes.js";
+import { sharedDaemon } from "../../support/daemon.js";
+import { gatesIn } from "../../support/gates.js";
+import { isAlive, processesWith, signalOwn } from "../../support/processes.js";
 import { has } from "../../support/programs.js";
 import { scratch } from "../../support/scratch.js";
 import { openTerminal } from "../../support/user-terminal.js";
-import { openSocket } from "../../support/viewer.js";
+import { join, openSocket } from "../../support/viewer.js";
 
 describe.skipIf(!has("tmux"))("the tmux backend", () => {
   const daemon = sharedDaemon({ backend: "tmux" });
   const run = (id: string, ...command: string[]) =>
     daemon.http("POST", `/plugins/tmux/sessions/${id}/commands`, { command });
-  const plainTmux = (stateDir: string, ...args: string[]) =>
-    execFileSync("tmux", ["-S", join(stateDir, "plugins/tmux/server.sock"), ...args], { encoding: "utf8" });
+  const plainTmux = ({ details }, ...args: string[]) =>
+    execFileSync("tmux", ["-S", details.attach_command.split(" ")[2], ...args], { encoding: "utf8" });
   const sizeOf = (id: string) => daemon.sessions.get(id).then(({ cols, rows }) => `${cols}x${rows}`);
 
   test("splits, lays out and captures a session, whose size follows its pane", async () => {
@@ -46,24 +46,18 @@ describe.skipIf(!has("tmux"))("the tmux backend", () => {
     expect(isAlive(sidePid)).toBe(false);
   });
 
-  test("refuses commands that reach beyond the session, and passes tmux's own errors on", async () => {
-    const [{ id }, other] = [await daemon.sh("cat"), await daemon.sh("cat")];
-    const otherPane = (await run(other.id, "display-message", "-p", "#{pane_id}")).body.output;
+  test("refuses what would block or crash tmux, passes its own errors on, and takes arguments as they are", async () => {
+    const { id } = await daemon.sh("cat");
     for (const command of [
-      ["kill-server"],
-      ["kill-pane", "-t", otherPane],
-      ["kill-pane", `-t${otherPane}`],
-      ["list-panes", "-a"],
+      ["wait-for", "x"],
       ["select-layout", "nonsense"],
       ["select-layout", "0000,x"],
-      ["resize-pane", "-x", "wide"],
+      ["kill-pane", "-t", "%9"],
     ]) {
       expect([command, (await run(id, ...command)).status]).toEqual([command, 400]);
     }
-    expect((await run(id, "display-message", "-p", "x; kill-server\nkill-server")).body.output).toMatch(
-      /^x; kill-server/,
-    );
-    expect((await daemon.sessions.get(other.id)).state).toBe("running");
+    await run(id, "send-keys", "ls", "-lt", "; kill-server\nkill-server");
+    await daemon.sees(id, "ls-lt; kill-server");
   });
 
   test("says how to attach with plain tmux, which then works beside agentd", async () => {
@@ -84,24 +78,44 @@ describe.skipIf(!has("tmux"))("the tmux backend", () => {
   });
 
   test("keeps a session's variables out of command lines and the server's environment", async () => {
-    const { id } = await daemon.sh("echo ready; cat", { env: { PLANTED: "planted-secret-value" } });
-    await daemon.sees(id, "ready");
-    expect(plainTmux(daemon.stateDir, "show-environment", "-g")).not.toContain("planted");
+    const session = await daemon.sh("echo ready; cat", { env: { PLANTED: "planted-secret-value" } });
+    await daemon.sees(session.id, "ready");
+    expect(plainTmux(session, "show-environment", "-g")).not.toContain("planted");
     expect(processesWith("planted-secret-value")).toEqual([]);
   });
 
   test.each([
-    ["its pane is killed beside a split", ["split-window", "cat", ";", "kill-pane", "-t", ".0"]],
-    ["the server is killed", ["kill-server"]],
-  ])("ends a session with the reason when %s", async (_how, command) => {
-    const own = await startDaemon({ backend: "tmux" });
-    const { id } = await own.sh("echo ready; cat");
-    await own.sees(id, "ready");
-    plainTmux(own.stateDir, ...command);
-    expect(await own.ends(id)).toMatchObject({
+    ["its pane is killed beside a split", ["split-window", "cat", ";", "kill-pane", "-t", "%0"]],
+    ["its server is killed", ["kill-server"]],
+  ])("ends a session with the reason, and no other, when %s", async (_how, command) => {
+    const [session, other] = [await daemon.sh("cat"), await daemon.sh("cat")];
+    plainTmux(session, ...command);
+    expect(await daemon.ends(session.id)).toMatchObject({
       exit: { code: null, signal: null },
       reason: expect.stringContaining("tmux"),
     });
-    await own.sees((await own.sh("echo again")).id, "again");
+    await daemon.sessions.input(other.id, { text: "unharmed" });
+    await daemon.sees(other.id, "unharmed");
+  });
+
+  test("gives the keeper's own end if that is killed", async () => {
+    const { id } = await daemon.sh("cat");
+    signalOwn(
+      Number((await run(id, "display-message", "-p", "#{pane_pid}")).body.output),
+      "keeper.js",
+      "SIGKILL",
+    );
+    expect((await daemon.ends(id)).exit).toEqual({ code: null, signal: "SIGKILL" });
+  });
+
+  test("holds a program back for a lossless viewer while other sessions run", async () => {
+    await daemon.sh("cat");
+    const gates = gatesIn(scratch());
+    const { id } = await daemon.sh(`read -r line; seq 1 3000000; ${gates.mark("finished")}`);
+    (await join(daemon, id, "?lossless=1&ack=1")).type("\r");
+    await daemon.sees(id, "0000");
+    await daemon.sessions.wait(id, { idle_ms: 1500 });
+    expect(gates.isReached("finished")).toBe(false);
+    await daemon.sessions.stop(id);
   });
 });
