@@ -26,8 +26,6 @@ set -g window-style "fg=#e5e5e5,bg=#000000"
 # agentd sets the size by hand. A person who attaches with plain tmux takes it over.
 set-hook -g client-attached { if -F "#{client_control_mode}" "" "set -w window-size latest" }
 set-hook -g client-resized { if -F "#{client_control_mode}" "" "set -w window-size latest" }
-# A control client is not told of a pane's death, but it is told of this.
-set-hook -g pane-died "rename-window ended"
 set -gq remain-on-exit-format ""
 `;
 }

@@ -39,10 +39,7 @@ async function report(session: string, status: Status): Promise<void> {
     let rest = Buffer.from(exitMarker(session, status));
     for (let attempt = 0; rest.length > 0; attempt++) {
       if (attempt === 1)
-        spawn("/bin/stty", ["-ixon"], { stdio: ["inherit", "ignore", "ignore"] }).on(
-          "error",
-          () => undefined,
-        );
+        spawn("stty", ["-ixon"], { stdio: ["inherit", "ignore", "ignore"] }).on("error", () => undefined);
       if (attempt > 0) await sleep(RETRY_MS);
       rest = rest.subarray(tryWrite(terminal, rest));
     }

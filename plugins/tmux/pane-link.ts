@@ -51,6 +51,8 @@ export class PaneLink extends EventEmitter<LinkEvents> {
     await this.#connect(["new-session", "-s", this.server.session, ...dimensions, ...paneCommand]).started;
     this.#output = this.#newOutput();
     await this.run(["set-option", "-p", "-t", PANE, "remain-on-exit", "on"]);
+    // A control client is not told of a pane's death. Detached, it reattaches, and finds the pane dead.
+    await this.run(["set-hook", "-p", "-t", PANE, "pane-died", `detach-client -s ${this.server.session}`]);
     await this.resize(size);
   }
 
@@ -143,7 +145,7 @@ export class PaneLink extends EventEmitter<LinkEvents> {
 
   #notified(name: string, text: string): void {
     this.emit("notification", name, text);
-    if (!this.#output || !/^layout-change$|window-(close|renamed)$/.test(name)) return;
+    if (!this.#output || !/^layout-change$|window-close$/.test(name)) return;
     const size = name === "layout-change" && sizeInLayout(text.split(" ")[2] ?? "", PANE);
     if (size) this.#report(size);
     // The check fails only with the connection, and reattaching makes the same one.

@@ -86,7 +86,9 @@ describe.each(BACKENDS)("on %s", (backend) => {
     const before = await d.sessions.screen(id);
     await d.kill("SIGKILL");
     await d.start();
-    expect(await d.sessions.screen(id)).toEqual(before);
+    // Some versions of tmux give a line with the blank cells that they have allocated for it.
+    const after = await d.sessions.screen(id);
+    expect({ ...after, text: after.text.trimEnd() }).toEqual(before);
     await d.sessions.input(id, { keys: ["Enter"] });
     await d.sees(id, "back");
     expect(await d.history(id)).toBe(`${numberedLines(1, 40).replaceAll("\r", "")}prompt> back`);
