@@ -20,15 +20,14 @@ export function snapshotOf(terminal: Terminal, extras: ExtraModes, scrollback: n
   text += extras.restoreKeyboard("normal") + tabStops(normal, cols);
   if (active === alt) {
     // Entering the alternate screen saves the cursor, and clears with the pen of that moment.
-    text += `${saveCursor(normal, rows, "\x1b[?1049h")}\x1b[2J\x1b[H${painter.grid(alt, 0, rows)}`;
+    text += scrollRegion(normal, rows) + saveCursor(normal, rows, "\x1b[?1049h");
+    text += `\x1b[r\x1b[2J${painter.grid(alt, 0, rows)}`;
     text += extras.restoreKeyboard("alternate") + tabStops(alt, cols);
   }
   if (active.savedX > 0 || active.savedY > active.ybase || !active.savedCurAttrData.isAttributeDefault()) {
     text += saveCursor(active, rows, "\x1b7");
   }
-  if (active.scrollTop > 0 || active.scrollBottom < rows - 1) {
-    text += `\x1b[${active.scrollTop + 1};${active.scrollBottom + 1}r`;
-  }
+  text += scrollRegion(active, rows);
   if (terminal.modes.originMode) text += "\x1b[?6h";
   if (text || active.x > 0 || active.y > 0) text += cursor(terminal, active);
   return text + pen(internalsOf(terminal)._inputHandler._curAttrData) + modes(terminal) + extras.restore();
@@ -36,6 +35,10 @@ export function snapshotOf(terminal: Terminal, extras: ExtraModes, scrollback: n
 
 function pen(current: Pen): string {
   return current.isAttributeDefault() ? "" : selectPen(current);
+}
+
+function scrollRegion({ scrollTop, scrollBottom }: Grid, rows: number): string {
+  return scrollTop > 0 || scrollBottom < rows - 1 ? `\x1b[${scrollTop + 1};${scrollBottom + 1}r` : "";
 }
 
 function saveCursor(grid: Grid, rows: number, save: string): string {

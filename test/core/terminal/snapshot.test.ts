@@ -160,6 +160,7 @@ describe("a snapshot", () => {
     ["a hidden cursor", "\x1b[?25l"],
     ["the cursor's shape", "\x1b[5 q"],
     ["the scroll region", "\x1b[2;4r"],
+    ["the scroll region under an alternate screen", "\x1b[2;4r\x1b[1;1H\x1b[?1049h"],
     ["the title", "\x1b]2;my title\x07"],
     ["kitty keyboard flags", "\x1b[>5u"],
     ["modifyOtherKeys", "\x1b[>4;2m"],
