@@ -39,6 +39,10 @@ export const stopDaemonSchema = z.strictObject({
 export const stopResultSchema = z.object({
   left_running: z.array(sessionSchema),
   ended: z.array(sessionSchema),
+  unreached: z
+    .array(sessionSchema)
+    .describe("To be ended, but out of reach: the next daemon that reaches them stops them."),
+  warnings: z.array(z.string()),
 });
 
 /** A configured plugin and how it is doing. */

@@ -8,5 +8,5 @@ export function lastInvocation(): Invocation | undefined {
   const last = readLastDaemonRecord(stateDir)?.invocation;
   if (!last) return undefined;
   const now = implicitInvocation();
-  return { ...last, config: now.config ?? last.config, cwd: existsSync(last.cwd) ? last.cwd : now.cwd };
+  return { ...last, config: last.config ?? now.config, cwd: existsSync(last.cwd) ? last.cwd : now.cwd };
 }

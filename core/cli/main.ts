@@ -1,4 +1,6 @@
 #!/usr/bin/env node
+import { closeSync } from "node:fs";
+import { isatty } from "node:tty";
 import { errnoOf, isAgentdError } from "../api/errors.js";
 import { printError } from "./output.js";
 import { buildProgram } from "./program.js";
@@ -8,6 +10,11 @@ const NOT_FOUND_STATUS = 127;
 
 // A reader that has seen enough, such as `head`, is not a fault.
 process.stdout.on("error", (error) => process.exit(errnoOf(error) === "EPIPE" ? 0 : 1));
+
+// Node.js aborts at its exit if it cannot reset a terminal, as after the window was closed.
+const terminals = [0, 1, 2].filter((fd) => isatty(fd));
+const closeHungUp = (): void => terminals.filter((fd) => !isatty(fd)).forEach((fd) => void closeSync(fd));
+process.on("exit", closeHungUp);
 
 try {
   await buildProgram().parseAsync();

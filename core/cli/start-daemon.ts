@@ -8,7 +8,7 @@ import { AgentdError, type ErrorBody, isAgentdError } from "../api/errors.js";
 import type { Client } from "../client/index.js";
 import type { Invocation } from "../store/daemon-record.js";
 import { prepareStateFolder } from "../store/state-folder.js";
-import { connect, isDaemonNamed, stateDir, tryConnect } from "./connect.js";
+import { connect, isDaemonNamed, localDaemon, stateDir, tryConnect } from "./connect.js";
 import { note } from "./output.js";
 
 /** What a daemon in the background tells the command that started it. */
@@ -16,6 +16,7 @@ export type StartReport = { notices: string[]; error?: undefined } | { error: Er
 
 const MAIN = fileURLToPath(new URL("./main.js", import.meta.url));
 const LARGEST_LOG = 8 * 1024 * 1024;
+const ANSWER_MS = 10_000;
 const CONTENDED_MS = 60_000;
 const POLL_MS = 100;
 
@@ -68,9 +69,18 @@ export async function startDaemon({
 
 /** A client of the daemon, if one answers. */
 export async function connectIfUp(): Promise<Client | undefined> {
+  const signal = AbortSignal.timeout(ANSWER_MS);
   try {
-    return (await tryConnect(0)?.request("GET", "/health")) ? connect() : undefined;
+    return (await tryConnect(0)?.request("GET", "/health", { signal })) ? connect() : undefined;
   } catch (error) {
+    if (signal.aborted) {
+      const pid = localDaemon()?.pid;
+      throw new AgentdError("daemon_unreachable", `the daemon gave no answer within ${ANSWER_MS / 1000} s`, {
+        hint: pid
+          ? `It may be stopped or stuck. \`kill -KILL ${pid}\` ends it and spares its sessions; then run \`agentd restart\`.`
+          : undefined,
+      });
+    }
     if (isAgentdError(error) && error.code === "daemon_unreachable" && !isDaemonNamed()) return undefined;
     throw error;
   }

@@ -1,13 +1,15 @@
 import { createHash } from "node:crypto";
-import { lstatSync, mkdirSync } from "node:fs";
+import { lstatSync, mkdirSync, realpathSync } from "node:fs";
 import { join } from "node:path";
 
 /** macOS allows 104 bytes, with the closing NUL. Some programs append a suffix such as `.lock`. */
 const LONGEST_PATH = 98;
 const LONGEST_NAME = 16;
 
-/** A path for a unix socket in `folder`, or in a private folder under /tmp where that could be too long. */
-export function socketPathIn(folder: string, name: string): string {
+/** A path for a unix socket in a folder, or in a private folder under /tmp where that could be too long. */
+export function socketPathIn(given: string, name: string): string {
+  // Every spelling of the folder must lead to the same socket, or its sessions would seem gone.
+  const folder = realpathSync(given);
   if (Buffer.byteLength(name) > LONGEST_NAME)
     throw new Error(`a socket's name has at most ${LONGEST_NAME} bytes: ${name}`);
   const fits = Buffer.byteLength(join(folder, `${"x".repeat(LONGEST_NAME)}.sock`)) <= LONGEST_PATH;

@@ -64,6 +64,13 @@ function portsFor({ settings }: ResolvedConfig, { stateDir, invocation }: Boot):
   return [last || DEFAULT_PORT, DEFAULT_PORT, 0];
 }
 
+/** A daemon that a client starts may not have the last one's config, whose retention it must then not override. */
+function configLeftBehind({ file }: ResolvedConfig, { stateDir, invocation }: Boot): string | undefined {
+  const last = readLastDaemonRecord(stateDir)?.config_file;
+  if (!invocation?.implicit || invocation.config || last === undefined || last === file) return undefined;
+  return `the last daemon ran with ${last}, and this one does not, so it expires no session. To go back: agentd restart --config ${last}`;
+}
+
 /** Starts a daemon. Each step registers its undoing, and those run in reverse: at a stop, or on a failure here. */
 export async function startRuntime(config: ResolvedConfig, boot: Boot): Promise<Runtime> {
   let log: Logger | undefined;
@@ -116,7 +123,8 @@ async function assemble(
   await recovery.begin();
   const retention = services.resolve(Retention);
   cleanups.add(() => retention.close());
-  retention.begin();
+  const configNotice = configLeftBehind(config, boot);
+  if (!configNotice) retention.begin();
 
   const startedAt = new Date().toISOString();
   const info = (): DaemonInfo => ({
@@ -127,7 +135,7 @@ async function assemble(
     state_dir: stateDir,
     config_file: config.file ?? null,
     backend: backends.defaultName,
-    notices: notice ? [notice] : [],
+    notices: [notice ?? [], configNotice ?? []].flat(),
     warnings: database.warning ? [database.warning] : [],
   });
   const closed = deferred<StopResult & { restart: boolean }>();
@@ -141,7 +149,7 @@ async function assemble(
 
   listener.serve(services.resolve(App).hono);
   cleanups.add(() => listener.close());
-  writeDaemonRecord(stateDir, { format: 1, pid: process.pid, ...address, invocation });
+  writeDaemonRecord(stateDir, { ...address, config_file: config.file, invocation });
   cleanups.add(() => retireDaemonRecord(stateDir));
 
   return {

@@ -53,6 +53,7 @@ export async function sendInput(
   commit: () => void,
 ): Promise<void> {
   requireCapability(session.record, "interactive", "take input");
+  await session.located;
   linkOf(session);
   const encode = (applicationCursor: boolean): string =>
     keys.map((key) => encodeKey(key, applicationCursor)).join("");
@@ -64,6 +65,8 @@ export async function sendInput(
 }
 
 export async function resize(session: Session, { cols, rows }: Size): Promise<void> {
+  // A viewer's size must take effect before its snapshot, in the same turn.
+  if (!session.link) await session.located;
   const link = linkWith(session, "resize", "resize a terminal");
   session.resized({ cols, rows });
   await link.call("resize the terminal", (process) => process.resize?.(cols, rows));
@@ -91,6 +94,7 @@ export async function sendSignal(
       hint: suggest(name, SIGNALS, "Known"),
     });
   }
+  await session.located;
   const link = linkWith(session, "signal", "send signals");
   commit();
   await link.call(`send ${name}`, (process) => process.signal?.(name));
@@ -136,6 +140,7 @@ export function stop(session: Session, reason: string): Promise<void> {
 async function stopOnce(session: Session, reason: string): Promise<void> {
   session.releaseOutput();
   session.starting.abort();
+  if (session.record.state === "disconnected") await session.located;
   const { link, record } = session;
   session.stopReason = reason;
   link?.letRun();

@@ -4,7 +4,7 @@ import type { Process } from "../plugin/backend.js";
 import type { Logger } from "../plugin/plugin.js";
 import { InputQueue } from "./input-queue.js";
 
-const CALL_MS = 15_000;
+const CALL_MS = 20_000;
 const ACK_BYTES = 256 * 1024;
 const ACK_MS = 200;
 
@@ -16,6 +16,13 @@ export function backendError(backend: string, doing: string, cause: unknown): Ag
     `backend "${backend}" could not ${doing}: ${messageOf(cause)}`,
     { cause },
   );
+}
+
+/** Bounds a call to a backend. */
+export function timed<T>(call: T | Promise<T>): Promise<T> {
+  return within(CALL_MS, call, () => {
+    throw new Error(`the backend gave no answer within ${CALL_MS / 1000} s`);
+  });
 }
 
 /** Ends a process that has no session. */
@@ -33,6 +40,7 @@ export class ProcessLink {
   #stored = 0;
   #acked = 0;
   #ackTimer: NodeJS.Timeout | undefined;
+  #released: Promise<void> | undefined;
 
   constructor(
     readonly process: Process,
@@ -50,9 +58,7 @@ export class ProcessLink {
 
   async call<T>(doing: string, work: (process: Process) => T | Promise<T>): Promise<T> {
     try {
-      return await within(CALL_MS, work(this.process), () => {
-        throw new Error(`no answer within ${CALL_MS / 1000} s`);
-      });
+      return await timed(work(this.process));
     } catch (cause) {
       throw backendError(this.backend, doing, cause);
     }
@@ -86,15 +92,16 @@ export class ProcessLink {
   }
 
   /** The exit is stored, so the backend need not keep it for another daemon. */
-  release(): void {
-    this.#notify("release", () => this.process.release?.());
+  release(): Promise<void> {
+    this.#released ??= this.#notify("release", () => timed(this.process.release?.()));
+    return this.#released;
   }
 
   #ack(): void {
     clearTimeout(this.#ackTimer);
     this.#ackTimer = undefined;
     this.#acked = this.#stored;
-    this.#notify("ack", () => this.process.ack?.(this.#stored));
+    void this.#notify("ack", () => this.process.ack?.(this.#stored));
   }
 
   #regulate(): void {
@@ -102,12 +109,14 @@ export class ProcessLink {
     if (shouldPause === this.#isPaused) return;
     this.#isPaused = shouldPause;
     const method = shouldPause ? "pause" : "resume";
-    this.#notify(method, () => this.process[method]?.());
+    void this.#notify(method, () => this.process[method]?.());
   }
 
-  #notify(method: string, work: () => unknown): void {
-    new Promise((resolve) => resolve(work())).catch((err: unknown) =>
-      this.log.warn({ err, backend: this.backend }, `a process's ${method}() failed`),
-    );
+  async #notify(method: string, work: () => unknown): Promise<void> {
+    try {
+      await work();
+    } catch (err) {
+      this.log.warn({ err, backend: this.backend }, `a process's ${method}() failed`);
+    }
   }
 }

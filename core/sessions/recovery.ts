@@ -2,36 +2,24 @@ import { inject, injectable } from "tsyringe";
 import { within } from "../api/deadline.js";
 import { messageOf } from "../api/errors.js";
 import type { Json } from "../api/history.js";
-import type { Found, Sink } from "../plugin/backend.js";
+import type { Found } from "../plugin/backend.js";
 import { processCapabilities } from "../plugin/contract-check.js";
 import type { Logger } from "../plugin/plugin.js";
+import { Events } from "../store/events.js";
 import { Idempotency } from "../store/idempotency.js";
 import { SessionStore } from "../store/session-store.js";
 import { Backends, type ConfiguredBackend } from "./backends.js";
 import { newRecord } from "./new-record.js";
-import { discard } from "./process-link.js";
+import { timed } from "./process-link.js";
+import { Reaper } from "./reaper.js";
 import type { Session } from "./session.js";
 import { Sessions } from "./sessions.js";
 import { SessionSink } from "./sink.js";
 
 /** The daemon listens after this, and slower backends catch up behind it. */
 const HEAD_START_MS = 2000;
-const CALL_MS = 30_000;
 const RETRY_MS = { first: 500, longest: 10_000 };
 const AT_ONCE = 8;
-
-const ignore = (): void => undefined;
-// biome-ignore format: a list
-const DEAF_SINK: Sink = {
-  output: ignore, exited: ignore, progress: ignore, disconnected: ignore,
-  connected: ignore, gap: ignore, resized: ignore, log: ignore,
-};
-
-function timed<T>(call: T | Promise<T>): Promise<T> {
-  return within(CALL_MS, call, () => {
-    throw new Error(`its backend gave no answer within ${CALL_MS / 1000} s`);
-  });
-}
 
 /** Finds the last daemon's sessions again. Only a backend's definite "gone" ends one; all else is retried. */
 @injectable()
@@ -44,10 +32,15 @@ export class Recovery {
     @inject(Backends) private readonly backends: Backends,
     @inject(SessionStore) private readonly store: SessionStore,
     @inject(Idempotency) private readonly idempotency: Idempotency,
+    @inject(Reaper) private readonly reaper: Reaper,
+    @inject(Events) private readonly events: Events,
     @inject("log") private readonly log: Logger,
   ) {}
 
   async begin(): Promise<void> {
+    this.events.subscribe(
+      ({ type, session }) => type === "session.exited" && session && this.reaper.reap(session.backend),
+    );
     const persistent = this.backends.all.filter(({ capabilities }) => capabilities.persistence);
     const names = new Set([
       ...this.sessions.live.map(({ record }) => record.backend),
@@ -56,13 +49,14 @@ export class Recovery {
     await within(
       HEAD_START_MS,
       Promise.all([...names].map((name) => this.#persist(name, RETRY_MS.first))),
-      ignore,
+      () => undefined,
     );
   }
 
-  close(): void {
+  close(): Promise<void> {
     this.#isClosed = true;
     for (const timer of this.#timers.values()) clearTimeout(timer);
+    return this.reaper.close();
   }
 
   async #persist(backend: string, pause: number): Promise<void> {
@@ -72,6 +66,7 @@ export class Recovery {
     } catch (error) {
       for (const session of this.#waitingOn(backend)) session.disconnected(messageOf(error));
     }
+    this.reaper.reap(backend);
     if (isDone || this.#isClosed) return;
     const retry = (): void => void this.#persist(backend, Math.min(pause * 2, RETRY_MS.longest));
     this.#timers.set(backend, setTimeout(retry, pause));
@@ -104,15 +99,10 @@ export class Recovery {
         const handle = session.handle ?? handleOf(session.id);
         if (handle !== undefined) await this.#recover(session, configured, handle);
         else if (found) this.#endUnstarted(session, configured);
+        else session.disconnected("its start was cut short, and its backend cannot list its processes now");
       }
     };
     await Promise.all(Array.from({ length: AT_ONCE }, work));
-
-    for (const { id, handle = handleOf(id) } of this.#isClosed ? [] : this.store.abandoned(name)) {
-      if (handle !== undefined)
-        await timed(discard(await timed(configured.backend.recover?.(handle, DEAF_SINK, 0))));
-      if (handle !== undefined || found) this.store.reaped(id);
-    }
     return found !== undefined && this.#waitingOn(name).length === 0;
   }
 
@@ -160,7 +150,12 @@ export class Recovery {
     const reports = new SessionSink(session, "recovering", !backend.answersQueries);
     try {
       if (!backend.recover) throw new Error(`backend "${name}" is no longer persistent`);
-      const process = await timed(backend.recover(handle, reports.sink, session.terminal.archive.offset));
+      const recovering = backend.recover(handle, reports.sink, session.terminal.archive.offset);
+      const process = await timed(recovering).catch((error: unknown) => {
+        // One that turns up after the time limit is let go, for the next attempt to take.
+        void Promise.allSettled([recovering.then((late) => late?.release?.())]);
+        throw error;
+      });
       if (!process) {
         const reason = "its process is gone: the machine restarted, or what held its terminal died";
         session.exited(reports.cut() ?? { code: null, signal: null, reason });

@@ -16,6 +16,8 @@ import { ProcessLink } from "./process-link.js";
 /** Called on any change. `output` is there when that is what changed. */
 export type Watcher = (output?: Buffer) => void;
 
+const RELEASE_RETRY_MS = 500;
+
 function describeExit({ code, signal }: Exit, reason: string | null): string {
   const how = signal ? `ended by ${signal}` : code === null ? "ended" : `exited with code ${code}`;
   return reason ? `${how}: ${reason}` : how;
@@ -30,9 +32,12 @@ export class Session {
   stopReason: string | undefined;
   /** Unix time in ms of the last input or output. */
   lastActiveAt = Date.now();
+  /** It was ended while out of reach, so its process may still be running. */
+  isAbandoned = false;
   readonly starting = new AbortController();
 
   readonly #ended = deferred();
+  readonly #located = deferred();
   readonly #watchers = new Set<Watcher>();
   readonly #warnings = new Map<string, string>();
   /** Answers to queries that a program made before its backend's `start` had resolved. */
@@ -49,6 +54,7 @@ export class Session {
     this.record = stored.record;
     this.handle = stored.handle;
     if (!this.isLive) this.#ended.resolve();
+    if (this.record.state !== "disconnected") this.#located.resolve();
   }
 
   get id(): string {
@@ -66,6 +72,11 @@ export class Session {
 
   get ended(): Promise<void> {
     return this.#ended.promise;
+  }
+
+  /** Resolves once recovery has first looked for it. Until then, `disconnected` only means "not known yet". */
+  get located(): Promise<void> {
+    return this.#located.promise;
   }
 
   /** Opened on first use, so that an ended session costs no more than its record. */
@@ -180,7 +191,7 @@ export class Session {
       } as const;
       this.#change(ended, describeExit({ code, signal }, reason), "session.exited");
       this.#ended.resolve();
-      this.link?.release();
+      void this.#releaseOnceStored();
     });
   }
 
@@ -190,6 +201,7 @@ export class Session {
 
   /** Notes that its process may outlive it, and is to be stopped once the backend can be reached. */
   abandon(): void {
+    this.isAbandoned = true;
     this.journal.store.abandon(this);
   }
 
@@ -199,13 +211,22 @@ export class Session {
     this.#isClosed = true;
     for (const watcher of this.#watchers) watcher();
     await this.#terminal?.close();
+    await this.#releaseOnceStored();
   }
 
   /** Removes its files. */
   async discard(): Promise<void> {
     this.#terminal?.archive.close();
     await this.close();
+    await this.link?.release();
     await rm(this.terminals.folderOf(this.id), { recursive: true, force: true });
+  }
+
+  /** Until its exit and last output are on disk, its backend must keep them for the next daemon. */
+  async #releaseOnceStored(): Promise<void> {
+    if (this.isLive || !this.link) return;
+    if (!this.journal.db.warning && this.terminal.archive.isSaved) await this.link.release();
+    else if (!this.#isClosed) setTimeout(() => void this.#releaseOnceStored(), RELEASE_RETRY_MS).unref();
   }
 
   #pass(bytes: number, deliver: () => void): void {
@@ -224,6 +245,7 @@ export class Session {
     const { state, exit } = this.record;
     this.journal.note(this, event, text ? { kind: "lifecycle", text, data: { state, ...exit } } : undefined);
     if (text) this.#terminal?.announce(this.stateFrame);
+    if (text) this.#located.resolve();
     for (const watcher of this.#watchers) watcher();
   }
 

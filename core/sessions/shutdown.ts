@@ -1,6 +1,8 @@
 import { inject, injectable } from "tsyringe";
 import type { StopResult } from "../api/daemon.js";
+import type { SessionInfo } from "../api/session.js";
 import type { Logger } from "../plugin/plugin.js";
+import { Database } from "../store/database.js";
 import { stop } from "./actions.js";
 import type { Session } from "./session.js";
 import { Sessions } from "./sessions.js";
@@ -12,6 +14,7 @@ export class Shutdown {
   constructor(
     @inject(Sessions) private readonly sessions: Sessions,
     @inject(Starter) private readonly starter: Starter,
+    @inject(Database) private readonly db: Database,
     @inject("log") private readonly log: Logger,
   ) {}
 
@@ -22,8 +25,14 @@ export class Shutdown {
     const mustEnd = ({ record }: Session): boolean =>
       all || record.state === "starting" || !record.capabilities.persistence;
     await this.#each(live.filter(mustEnd), "stopped", (session) => stop(session, "the daemon was stopped"));
-    const infos = live.map((session) => session.info());
-    return { left_running: infos.filter(({ exit }) => !exit), ended: infos.filter(({ exit }) => exit) };
+    const those = (is: (session: Session) => boolean): SessionInfo[] =>
+      live.filter(is).map((session) => session.info());
+    return {
+      left_running: those(({ isLive }) => isLive),
+      ended: those(({ isLive, isAbandoned }) => !isLive && !isAbandoned),
+      unreached: those(({ isAbandoned }) => isAbandoned),
+      warnings: this.db.warning ? [`${this.db.warning}; those changes are lost`] : [],
+    };
   }
 
   /** Lets go of the rest, and saves their screens. */

@@ -4,7 +4,6 @@ import type { Session } from "./session.js";
 
 /** Timers stand still while the machine sleeps, and the limits do not. */
 const LONGEST_TIMER_MS = 30_000;
-const RETRY_MS = 1000;
 
 /** The earliest limit that a session will reach if nothing happens. */
 function nextLimit({ record, lastActiveAt }: Session): { at: number; reason: string } | undefined {
@@ -36,6 +35,5 @@ export function enforceTimeLimits(session: Session, log: Logger): void {
       checkIn(LONGEST_TIMER_MS);
     });
   }
-  // One from the last daemon gets a moment to be recovered, so that its real exit is known.
-  if (session.isLive && nextLimit(session)) checkIn(session.record.state === "disconnected" ? RETRY_MS : 0);
+  if (session.isLive && nextLimit(session)) checkIn(0);
 }

@@ -1,6 +1,7 @@
 import { readFileSync, renameSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { errnoOf } from "../api/errors.js";
+import { startOf } from "../plugin/local/process-start.js";
 
 /** How a daemon was started, so that `agentd restart` can do the same. */
 export interface Invocation {
@@ -19,7 +20,10 @@ export interface Invocation {
 export interface DaemonRecord {
   readonly format: 1;
   readonly pid: number;
+  /** Tells the daemon from a later process that got its pid. */
+  readonly process_start: string;
   readonly url: string;
+  readonly config_file?: string;
   /** With TLS, the certificate to expect. */
   readonly certificate?: string;
   readonly invocation?: Invocation;
@@ -28,7 +32,17 @@ export interface DaemonRecord {
 const pathIn = (folder: string): string => join(folder, "daemon.json");
 const lastPathIn = (folder: string): string => join(folder, "last-daemon.json");
 
-export function writeDaemonRecord(folder: string, record: DaemonRecord): void {
+/** Records this process as the folder's daemon. */
+export function writeDaemonRecord(
+  folder: string,
+  facts: Omit<DaemonRecord, "format" | "pid" | "process_start">,
+): void {
+  const record: DaemonRecord = {
+    format: 1,
+    pid: process.pid,
+    process_start: startOf(process.pid) ?? "unknown",
+    ...facts,
+  };
   writeFileSync(`${pathIn(folder)}.new`, `${JSON.stringify(record)}\n`, { mode: 0o600 });
   renameSync(`${pathIn(folder)}.new`, pathIn(folder));
 }
@@ -46,7 +60,7 @@ export function readLastDaemonRecord(folder: string): DaemonRecord | undefined {
 function read(path: string): DaemonRecord | undefined {
   try {
     const record: DaemonRecord | null = JSON.parse(readFileSync(path, "utf8"));
-    return typeof record?.url === "string" && record.pid > 0 ? record : undefined;
+    return typeof record?.url === "string" && record.pid > 0 && record.process_start ? record : undefined;
   } catch (error) {
     if (error instanceof SyntaxError || errnoOf(error) === "ENOENT" || errnoOf(error) === "ENOTDIR")
       return undefined;
@@ -57,15 +71,5 @@ function read(path: string): DaemonRecord | undefined {
 /** The running daemon's record. A dead one's is ignored, as its port may be somebody else's by now. */
 export function readDaemonRecord(folder: string): DaemonRecord | undefined {
   const record = read(pathIn(folder));
-  return record && isRunning(record.pid) ? record : undefined;
-}
-
-/** Signal 0 sends nothing: it only asks whether a process of this user has the pid. */
-export function isRunning(pid: number): boolean {
-  try {
-    return process.kill(pid, 0);
-  } catch (error) {
-    if (errnoOf(error) === "ESRCH" || errnoOf(error) === "EPERM") return false;
-    throw error;
-  }
+  return record && startOf(record.pid) === record.process_start ? record : undefined;
 }

@@ -13,7 +13,7 @@ export function prepareStateFolder(folder: string): void {
 
 export function unusable(folder: string, cause: unknown): AgentdError {
   return new AgentdError("cannot_start", `cannot use ${folder} as the state folder: ${messageOf(cause)}`, {
-    hint: "Set AGENTD_HOME to a folder that you own and can write to.",
+    hint: "Make room on its disk, or set AGENTD_HOME to a folder that you own and can write to.",
     cause,
   });
 }

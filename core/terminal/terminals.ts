@@ -29,7 +29,12 @@ export class Terminals {
     id: string,
     options: Pick<TerminalOptions, "size" | "reply" | "pressure" | "stored" | "warn">,
   ): Terminal {
-    const { terminal, recording } = this.settings;
+    const { terminal, retention } = this.settings;
+    // No one session may crowd all the others out.
+    const recording = {
+      ...this.settings.recording,
+      sessionSize: Math.min(this.settings.recording.sessionSize, retention.size / 2),
+    };
     return new Terminal(this.thread, {
       ...options,
       ...terminal,

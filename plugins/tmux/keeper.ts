@@ -7,7 +7,7 @@
  */
 
 import { spawn } from "node:child_process";
-import { constants, openSync, writeSync } from "node:fs";
+import { closeSync, constants, openSync, writeSync } from "node:fs";
 import { connect } from "node:net";
 import { setTimeout as sleep } from "node:timers/promises";
 import { exitMarker, type Status } from "./exit-marker.js";
@@ -78,6 +78,8 @@ function keep(
   });
 }
 
+// Node.js aborts at its exit if it cannot reset a terminal, and by then the pane is usually gone.
+process.on("exit", () => [0, 1, 2].map((fd) => closeSync(fd)));
 // Until a program has started, exiting means that none did.
 process.exitCode = NEVER_STARTED;
 for (const signal of IGNORED) process.on(signal, () => undefined);

@@ -3,7 +3,7 @@ import { type Exit, messageOf, type Sink, type Size } from "agentd/plugin";
 import type { ControlClient } from "./control-client.js";
 import { statusInPath } from "./exit-marker.js";
 import { sizeInLayout } from "./layout.js";
-import { LIST_PANES, PANE, paneIn } from "./pane.js";
+import { LIST_PANES, PANE, paneIn, WATCH_FOR_DEATH } from "./pane.js";
 import { PaneOutput } from "./pane-output.js";
 import { paneStateCommands, paneStateOf } from "./pane-state.js";
 import type { TmuxServer } from "./server.js";
@@ -51,8 +51,7 @@ export class PaneLink extends EventEmitter<LinkEvents> {
     await this.#connect(["new-session", "-s", this.server.session, ...dimensions, ...paneCommand]).started;
     this.#output = this.#newOutput();
     await this.run(["set-option", "-p", "-t", PANE, "remain-on-exit", "on"]);
-    // A control client is not told of a pane's death. Detached, it reattaches, and finds the pane dead.
-    await this.run(["set-hook", "-p", "-t", PANE, "pane-died", `detach-client -s ${this.server.session}`]);
+    await this.run(WATCH_FOR_DEATH);
     await this.resize(size);
   }
 
@@ -66,6 +65,7 @@ export class PaneLink extends EventEmitter<LinkEvents> {
         client.runTogether(paneStateCommands(PANE), (replies) => resolve(this.#resumeAt(replies)), reject);
       });
       client.setReading(!this.#isPaused);
+      await this.run(WATCH_FOR_DEATH);
       await this.#checkPane();
       return true;
     } catch (error) {
@@ -144,8 +144,8 @@ export class PaneLink extends EventEmitter<LinkEvents> {
   }
 
   #notified(name: string, text: string): void {
-    this.emit("notification", name, text);
-    if (!this.#output || !/^layout-change$|window-close$/.test(name)) return;
+    if (name !== "subscription-changed") this.emit("notification", name, text);
+    if (!this.#output || !/(layout-change|window-close|subscription-changed)$/.test(name)) return;
     const size = name === "layout-change" && sizeInLayout(text.split(" ")[2] ?? "", PANE);
     if (size) this.#report(size);
     // The check fails only with the connection, and reattaching makes the same one.
@@ -153,7 +153,12 @@ export class PaneLink extends EventEmitter<LinkEvents> {
   }
 
   async #checkPane(): Promise<void> {
-    const pane = paneIn(await this.run(LIST_PANES));
+    let pane = paneIn(await this.run(LIST_PANES));
+    if (pane?.death) {
+      // tmux 3.3 can miss a child's end, and learns its status only when the next child ends.
+      await this.run(["run-shell", "true"]);
+      pane = paneIn(await this.run(LIST_PANES));
+    }
     this.keeperPid = pane?.keeperPid;
     if (pane && !pane.death) this.#report({ cols: pane.cols, rows: pane.rows });
     else this.end(pane?.death);

@@ -18,6 +18,9 @@ export const LIST_PANES = [
   "#{pane_id} #{pane_pid} #{pane_width} #{pane_height} #{pane_dead} #{pane_dead_status} #{pane_dead_signal}",
 ];
 
+/** A control client is not told of a pane's death, so it has tmux look every second. */
+export const WATCH_FOR_DEATH = ["refresh-client", "-B", "deaths::#{W:#{P:#{pane_dead}}}"];
+
 /** tmux gives a signal as a number on Linux, and as a short name elsewhere. */
 function signalNamed(text: string): string {
   return (

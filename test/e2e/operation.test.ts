@@ -57,6 +57,44 @@ describe("stop and restart", () => {
     expect((await user.client().sessions.get(id)).state).toBe("running");
   });
 
+  test("stop --all fails, and says so, when it cannot reach a session", async () => {
+    const user = newUser({ [CONFIG]: '{ "plugins": { "mine": { "use": "pty" } } }' });
+    const pid = Number(JSON.parse(await user.ok(["run", "--json", "cat"])).details.pid);
+    await user.ok(["stop"]);
+    writeFileSync(join(user.home, CONFIG), '{ "plugins": { "pty": {} } }');
+    expect(await user.agentd(["stop", "--all"])).toMatchObject({
+      status: 1,
+      stdout: expect.stringContaining("1 session could not be reached"),
+    });
+    writeFileSync(join(user.home, CONFIG), '{ "plugins": { "mine": { "use": "pty" } } }');
+    await user.ok(["stop", "--all"]);
+    expect(isAlive(pid)).toBe(false);
+  });
+
+  test("a daemon that run starts without the last one's config says so, and expires nothing", async () => {
+    const user = newUser({
+      "mine.json": "{}",
+      [CONFIG]: '{ "backend": "pty", "retention": { "days": 1e-9 } }',
+    });
+    await user.ok(["restart", "--config", "mine.json"]);
+    await user.ok(["run", "--name", "old", "true"]);
+    await user.ok(["stop"]);
+    expect((await user.agentd(["run", "true"])).stderr).toContain(
+      `agentd restart --config ${join(user.home, "mine.json")}`,
+    );
+    await user.ok(["show", "old"]);
+  });
+
+  test("the token is not sent to the port of a dead daemon whose pid has been reused", async () => {
+    const user = newUser();
+    const { child, done } = await user.serve();
+    const record = user.record();
+    child.kill("SIGKILL");
+    await done;
+    writeFileSync(join(user.stateDir, "daemon.json"), JSON.stringify({ ...record, pid: process.pid }));
+    expect((await user.agentd(["ls"])).stderr).toContain("no daemon is running");
+  });
+
   test.each(BACKENDS)(
     "after an upgrade that removed the old files, the new daemon drives the old %s sessions",
     async (backend) => {

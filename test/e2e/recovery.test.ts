@@ -1,3 +1,4 @@
+import { execFileSync, spawnSync } from "node:child_process";
 import { describe, expect, test } from "vitest";
 import { castOf, numberedLines } from "../support/casts.js";
 import { newUser } from "../support/cli.js";
@@ -132,6 +133,21 @@ describe.each(BACKENDS)("on %s", (backend) => {
     if (backend === "pty")
       expect((await castOf(d.client, id)).output === `\r\n${numberedLines(1, 1_500_000)}`).toBe(true);
   });
+
+  test.skipIf(spawnSync("prlimit", ["--version"]).status !== 0)(
+    "an exit that the disk would not take is still there for the next daemon",
+    async () => {
+      const d = await served(backend);
+      const { id } = await d.sh("read -r line; echo last words; exit 7");
+      execFileSync("prlimit", ["--pid", `${d.user.record().pid}`, "--fsize=1:unlimited"]);
+      await d.sessions.input(id, { keys: ["Enter"] });
+      await d.sessions.wait(id, { exit: true });
+      await d.kill("SIGKILL");
+      await d.start();
+      expect((await d.sessions.wait(id, { exit: true })).session.exit).toEqual({ code: 7, signal: null });
+      expect(await d.history(id)).toContain("last words");
+    },
+  );
 
   test("with recording off, the screen still comes back", async () => {
     const d = await served(backend, { recording: { enabled: false } });

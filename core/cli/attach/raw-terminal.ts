@@ -65,6 +65,6 @@ export function enterRawMode(): () => void {
       if (errnoOf(error) !== "EIO") throw error;
     }
   }
-  process.on("exit", restore);
+  process.prependListener("exit", restore);
   return restore;
 }

@@ -1,10 +1,12 @@
-import { resolve } from "node:path";
+import { existsSync, rmSync, writeFileSync } from "node:fs";
+import { join, resolve } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { AgentdError, isAgentdError } from "../../api/errors.js";
 import type { Client } from "../../client/index.js";
 import { inspect } from "../../runtime/inspect.js";
 import type { DaemonRecord, Invocation } from "../../store/daemon-record.js";
-import { isDaemonNamed, localDaemon } from "../connect.js";
+import { unusable } from "../../store/state-folder.js";
+import { isDaemonNamed, localDaemon, stateDir } from "../connect.js";
 import { lastInvocation } from "../last-invocation.js";
 import { loadConfig } from "../load-config.js";
 import { count, note, print } from "../output.js";
@@ -13,7 +15,20 @@ import { connectIfUp, connectOrStart, implicitInvocation } from "../start-daemon
 import { stopDaemon } from "./stop.js";
 
 const SUPERVISOR_MS = 60_000;
+const ROOM_BYTES = 512 * 1024;
 const POLL_MS = 100;
+
+/** A running daemon gets by on a full disk. A new one cannot start there, and what waits in memory would be lost. */
+function checkRoom(): void {
+  const path = join(stateDir, `room-${process.pid}`);
+  try {
+    writeFileSync(path, Buffer.alloc(ROOM_BYTES));
+  } catch (cause) {
+    throw unusable(stateDir, cause);
+  } finally {
+    if (existsSync(path)) rmSync(path);
+  }
+}
 
 /** Throws whatever would keep a daemon from starting this way. */
 async function rehearse(invocation: Invocation, running: DaemonRecord | undefined): Promise<void> {
@@ -22,7 +37,9 @@ async function rehearse(invocation: Invocation, running: DaemonRecord | undefine
     const { backend, plugins } = await inspect(config);
     if (typeof backend !== "string") throw backend;
     const { host, port } = config.settings.server;
-    if (port && port !== Number(running && new URL(running.url).port)) await checkPort(host, port);
+    // The running daemon has its own port, so for that one only the address can be tried.
+    await checkPort(host, port === Number(running && new URL(running.url).port) ? 0 : (port ?? 0));
+    if (running) checkRoom();
     for (const { name, state, reason } of plugins)
       if (state === "failed") note(`warning: plugin "${name}" fails: ${reason}`);
   } catch (error) {
@@ -61,6 +78,15 @@ export async function restart(options: { config?: string }): Promise<void> {
     throw new AgentdError("invalid_request", "a service manager chooses this daemon's config", {
       hint: "Change it in the service's file.",
     });
+  }
+  if (!running && invocation.supervised) {
+    throw new AgentdError(
+      "invalid_request",
+      "the last daemon was run by a service manager, and is not running",
+      {
+        hint: "Start the service. To run without it, use `agentd serve` or `agentd run`.",
+      },
+    );
   }
   await rehearse(invocation, running);
 

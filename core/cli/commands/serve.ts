@@ -1,5 +1,5 @@
 import { resolve } from "node:path";
-import { isAgentdError } from "../../api/errors.js";
+import { isAgentdError, messageOf } from "../../api/errors.js";
 import { type Runtime, startRuntime } from "../../runtime/runtime.js";
 import type { Invocation } from "../../store/daemon-record.js";
 import { stateDir } from "../connect.js";
@@ -38,7 +38,9 @@ export async function serve(options: Omit<Invocation, "cwd">): Promise<number> {
   try {
     runtime = await start(options);
   } catch (error) {
-    if (isAgentdError(error)) await report({ error: error.toJSON() });
+    await report({
+      error: isAgentdError(error) ? error.toJSON() : { code: "cannot_start", message: messageOf(error) },
+    });
     throw error;
   }
   const { close, closed, url } = runtime;

@@ -9,7 +9,7 @@ import { connectIfUp, connectOrStart } from "../start-daemon.js";
 const STOP_MS = 60_000;
 const POLL_MS = 20;
 
-export function describeStop({ left_running: left, ended }: StopResult): string {
+export function describeStop({ left_running: left, ended, unreached, warnings }: StopResult): string {
   const parts = ["stopped"];
   if (ended.length > 0) parts.push(`${count(ended.length, "session")} ended`);
   if (left.length > 0) {
@@ -18,7 +18,9 @@ export function describeStop({ left_running: left, ended }: StopResult): string 
       `${count(left.length, "session")} ${keep} running (\`agentd restart\` brings ${them} back, \`agentd stop --all\` ends ${them})`,
     );
   }
-  return parts.join("; ");
+  if (unreached.length > 0)
+    parts.push(`${count(unreached.length, "session")} could not be reached, and may still be running`);
+  return [...parts, ...warnings].join("; ");
 }
 
 /** Stops the daemon. For a local one, resolves only once it has let go of the state folder. */
@@ -39,10 +41,12 @@ export async function stopDaemon(client: Client, request: { all?: boolean }): Pr
   return result;
 }
 
-export async function stop({ all }: { all?: boolean }): Promise<void> {
+export async function stop({ all }: { all?: boolean }): Promise<number> {
   let client = await connectIfUp();
   const last = lastInvocation();
   // Only a daemon can reach the sessions that the last one left running.
   if (!client && all && last) client = await connectOrStart(last);
-  print(`agentd: ${client ? describeStop(await stopDaemon(client, { all })) : "no daemon is running"}`);
+  const result = client && (await stopDaemon(client, { all }));
+  print(`agentd: ${result ? describeStop(result) : "no daemon is running"}`);
+  return result && (result.unreached.length > 0 || (all && result.left_running.length > 0)) ? 1 : 0;
 }

@@ -84,6 +84,7 @@ export class HistoryRoutes {
             size: record,
             startedAt: Date.parse(record.created_at),
             title: record.name ?? record.id,
+            outputBytes: terminal.archive.offset,
           };
           return textStream(asciicastOf(terminal.archive.recording, description), {
             "content-type": "application/x-asciicast",

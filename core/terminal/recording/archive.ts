@@ -1,4 +1,4 @@
-import { messageOf } from "../../api/errors.js";
+import { isAgentdError, messageOf } from "../../api/errors.js";
 import type { Size } from "../../api/size.js";
 import { advanceOf, type Change, type History } from "../change.js";
 import type { Snapshot } from "../emulator/emulator.js";
@@ -52,6 +52,11 @@ export class Archive {
       break;
     }
     this.storedOffset = this.offset;
+  }
+
+  /** Whether the disk has all that a recovery needs. */
+  get isSaved(): boolean {
+    return this.#unrecorded <= this.#covered;
   }
 
   /** How soon a checkpoint is needed, so that recovery is complete and quick. */
@@ -116,9 +121,9 @@ export class Archive {
     }
   }
 
-  /** Drops the oldest segments that the screen no longer needs, until the recording is within `bytes`. */
+  /** Drops the oldest segments that the screen no longer needs, until the recording is within `bytes` or has one left. */
   trim(bytes: number): void {
-    for (const number of this.recording.numbers) {
+    for (const number of this.recording.numbers.slice(0, -1)) {
       if (this.recording.bytes <= bytes || number >= this.#checkpointed.segment) return;
       this.recording.remove(number);
     }
@@ -157,8 +162,13 @@ export class Archive {
   #readCheckpoint(): Checkpoint | undefined {
     try {
       return readCheckpoint(this.options.folder);
-    } catch {
-      this.options.warn("screen", "the saved screen is unreadable, so it is rebuilt from the recording");
+    } catch (error) {
+      if (isAgentdError(error)) throw error;
+      const [why] = messageOf(error).split("\n");
+      this.options.warn(
+        "screen",
+        `the saved screen is unreadable (${why}), so it is rebuilt from the recording`,
+      );
       return undefined;
     }
   }

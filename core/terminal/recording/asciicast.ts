@@ -10,6 +10,8 @@ export interface CastDescription {
   /** Unix time in ms. */
   readonly startedAt: number;
   readonly title: string;
+  /** All the output that there has been, recorded or not. */
+  readonly outputBytes: number;
 }
 
 /** A recording as asciicast v2, in chunks. Lost output is a marker event (`m`) that starts with `gap`. */
@@ -67,5 +69,7 @@ export async function* asciicastOf(
       await yieldToLoop();
     }
   }
-  yield (text ?? header()) + event("o", decoder.decode());
+  yield (text ?? header()) +
+    event("o", decoder.decode()) +
+    (description.outputBytes > offset ? gap(description.outputBytes - offset) : "");
 }

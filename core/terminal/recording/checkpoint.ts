@@ -3,6 +3,7 @@ import { join } from "node:path";
 import { z } from "zod";
 import type { Snapshot } from "../emulator/emulator.js";
 import { ifPresent } from "./recording.js";
+import { refuseNewer } from "./segment-format.js";
 
 /** A saved screen. With the recording's segments from `segment` on, it gives the current one. */
 export interface Checkpoint extends Snapshot {
@@ -38,6 +39,8 @@ export function writeCheckpoint(folder: string, { bytes, ...rest }: Checkpoint):
 export function readCheckpoint(folder: string): Checkpoint | undefined {
   const text = ifPresent(() => readFileSync(join(folder, FILE), "utf8"));
   if (text === undefined) return undefined;
-  const { format: _format, screen, ...rest } = format1.parse(JSON.parse(text));
+  const stored: unknown = JSON.parse(text);
+  refuseNewer("saved screen", Object(stored).format, 1);
+  const { format: _format, screen, ...rest } = format1.parse(stored);
   return { ...rest, bytes: Buffer.from(screen, "base64") };
 }

@@ -1,7 +1,8 @@
 import { once } from "node:events";
-import { mkdirSync, rmSync } from "node:fs";
+import { mkdirSync, rmSync, symlinkSync } from "node:fs";
 import { createServer } from "node:net";
 import { join } from "node:path";
+import { deferred } from "agentd/plugin";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { writeFrame } from "../../../plugins/pty/protocol.js";
 import { startDaemon } from "../../support/daemon.js";
@@ -91,6 +92,83 @@ describe("recovery", () => {
     await expect
       .poll(states)
       .toEqual(["running: null", expect.stringMatching(/^exited: its process is gone/)]);
+  });
+
+  test("that is slow is waited for by input, time limits and a stop of everything", async () => {
+    const gate = deferred();
+    const [written, stopped] = [[], []];
+    const processFor = (handle, sink) => ({
+      handle,
+      write: async (bytes) => void written.push(String(bytes)),
+      async stop() {
+        stopped.push(handle);
+        sink.exited({ code: null, signal: "SIGTERM" });
+      },
+    });
+    const backend = {
+      start: async ({ command }, sink) => processFor(command[0], sink),
+      async recover(handle, sink) {
+        await gate.promise;
+        if (handle === "finished") sink.exited({ code: 9, signal: null });
+        return processFor(handle, sink);
+      },
+    };
+    const { config } = scriptedBackend(
+      { persistence: true, interactive: true, exit_status: true },
+      { backend },
+    );
+    const first = await startDaemon(config);
+    await first.sessions.create({ name: "busy", command: ["busy"] });
+    await first.sessions.create({ name: "finished", command: ["finished"], max_lifetime_s: 1.5 });
+    await first.close();
+
+    const second = await startDaemon(config, first.stateDir);
+    const typing = second.sessions.input("busy", { text: "x" });
+    expect((await second.sessions.wait("finished", { exit: true, timeout_ms: 200 })).session.state).toBe(
+      "disconnected",
+    );
+    const closing = second.close({ all: true });
+    gate.resolve();
+    await typing;
+    const { ended, unreached } = await closing;
+    expect([ended.map(({ exit }) => exit), unreached, written]).toEqual([
+      [
+        { code: null, signal: "SIGTERM" },
+        { code: 9, signal: null },
+      ],
+      [],
+      ["x"],
+    ]);
+    expect(stopped).toContain("busy");
+  });
+
+  test("stops the process of a session that was ended during an outage, once that is over", async () => {
+    let [isDown, isStopped] = [true, false];
+    const stop = async () => {
+      if (isDown) throw new Error("the link is down");
+      isStopped = true;
+    };
+    const { config, started } = scriptedBackend(
+      { persistence: true },
+      { process: { handle: 1, stop }, backend: { recover: async () => ({ stop }) } },
+    );
+    const daemon = await startDaemon(config);
+    const { id } = await daemon.sessions.create();
+    started[0].sink.disconnected("the link is down");
+    expect((await daemon.sessions.stop(id)).reason).toContain("out of reach");
+    isDown = false;
+    await expect.poll(() => isStopped).toBe(true);
+  });
+
+  test("finds sessions however the state folder's path is spelled", async () => {
+    const real = join(scratch(), "long".repeat(25));
+    const link = join(scratch(), "s");
+    mkdirSync(real);
+    symlinkSync(real, link);
+    const first = await startDaemon({ backend: "pty" }, link);
+    const { id } = await first.sh("cat");
+    await first.close();
+    await (await startDaemon({ backend: "pty" }, real)).sessions.input(id, { text: "found" });
   });
 
   test("leaves a host of a newer protocol untouched, and says so", async () => {

@@ -1,5 +1,5 @@
 import { execFileSync } from "node:child_process";
-import { readdirSync, rmSync, statSync, truncateSync, writeFileSync } from "node:fs";
+import { readdirSync, readFileSync, rmSync, statSync, truncateSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
@@ -147,6 +147,18 @@ describe("faults", () => {
     ]);
   });
 
+  test("a saved screen of a newer format is refused, and left as it is", async () => {
+    const first = await startDaemon({ backend: "pty" });
+    const { id } = await first.ends((await first.sh("echo hi")).id);
+    await first.close();
+    const path = join(first.stateDir, "sessions", id, "screen.json");
+    writeFileSync(path, '{"format":2}');
+    const second = await startDaemon({ backend: "pty" }, first.stateDir);
+    await expect(second.sessions.screen(id)).rejects.toThrow("has format 2");
+    await second.close();
+    expect(readFileSync(path, "utf8")).toBe('{"format":2}');
+  });
+
   test("a folder that cannot be written gives a warning, the terminal keeps working, and recording resumes", async () => {
     const daemon = await startDaemon({ backend: "pty" });
     const sessions = join(daemon.stateDir, "sessions");
@@ -174,27 +186,28 @@ describe("faults", () => {
 });
 
 describe("retention", () => {
-  test("keeps the newest part of a session that outgrows its size, and its screen", async () => {
-    const config = { backend: "pty", recording: { sessionSize: "1m" } };
-    const first = await startDaemon(config);
-    const { id } = await first.ends((await first.sh("seq 1 1000000")).id);
-    await first.close();
-    expect(sizeOf(join(first.stateDir, "sessions", id))).toBeLessThan(1.2 * 1024 * 1024);
+  test.each([{ recording: { sessionSize: "1m" } }, { retention: { size: "2m" } }])(
+    "keeps the newest part of a session that outgrows %j, and its screen",
+    async (limit) => {
+      const config = { backend: "pty", ...limit };
+      const first = await startDaemon(config);
+      const { id } = await first.ends((await first.sh("seq 1 1000000")).id);
+      await first.close();
+      expect(sizeOf(join(first.stateDir, "sessions", id))).toBeLessThan(1.2 * 1024 * 1024);
 
-    const second = await startDaemon(config, first.stateDir);
-    const { output, markers } = await castOf(second.client, id);
-    expect([numberedLines(1, 1_000_000).endsWith(output), output.length > 400_000, markers.length]).toEqual([
-      true,
-      true,
-      1,
-    ]);
-    expect((await second.sessions.screen(id, { scrollback: 1000 })).text).toBe(
-      numberedLines(998_978, 1_000_000).replaceAll("\r", "").trim(),
-    );
-  });
+      const second = await startDaemon(config, first.stateDir);
+      const { output, markers } = await castOf(second.client, id);
+      expect([numberedLines(1, 1_000_000).endsWith(output), output.length > 400_000, markers.length]).toEqual(
+        [true, true, 1],
+      );
+      expect((await second.sessions.screen(id, { scrollback: 1000 })).text).toBe(
+        numberedLines(998_978, 1_000_000).replaceAll("\r", "").trim(),
+      );
+    },
+  );
 
   test.each([
-    ["size", { size: 500_000 }, ["live", "c"]],
+    ["size", { size: 880_000 }, ["live", "b", "c"]],
     ["count", { sessions: 2 }, ["live", "b", "c"]],
     ["age", { days: 1e-9 }, ["live"]],
   ])(
