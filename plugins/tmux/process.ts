@@ -1,4 +1,5 @@
 import { once } from "node:events";
+import { setTimeout as sleep } from "node:timers/promises";
 import {
   endProcesses,
   type Health,
@@ -13,6 +14,8 @@ import { PANE } from "./pane.js";
 import type { PaneLink } from "./pane-link.js";
 
 const EXIT_MS = 2000;
+/** tmux resizes a terminal at most every 250 ms, and does not say when it has. */
+const RESIZE_INTERVAL_MS = 300;
 /** tmux's cost for a command grows with the square of its arguments. */
 const KEYS_PER_COMMAND = 256;
 const HEX = Array.from({ length: 256 }, (_, byte) => byte.toString(16));
@@ -22,6 +25,8 @@ export class TmuxProcess implements Process {
   readonly handle: Handle;
   readonly details: Record<string, string>;
   #discarding: Promise<void> | undefined;
+  /** When tmux passes, or passed, the latest size on to the terminal. */
+  #sizedAt = Number.NEGATIVE_INFINITY;
 
   constructor(readonly link: PaneLink) {
     this.handle = { version: 1, session: link.server.session };
@@ -29,6 +34,7 @@ export class TmuxProcess implements Process {
   }
 
   async write(bytes: Uint8Array): Promise<void> {
+    await this.#sized();
     // A person may have left the pane in copy mode, which would take the keys.
     const sends = [this.link.run(["copy-mode", "-q", "-t", PANE])];
     for (let at = 0; at < bytes.length; at += KEYS_PER_COMMAND) {
@@ -38,8 +44,12 @@ export class TmuxProcess implements Process {
     await Promise.all(sends).catch((error: unknown) => this.link.hasExited || Promise.reject(error));
   }
 
-  resize(cols: number, rows: number): Promise<void> {
-    return this.link.resize({ cols, rows });
+  /** Resolves once the program's terminal has the size, and holds input back until then. */
+  async resize(cols: number, rows: number): Promise<void> {
+    const now = performance.now();
+    if (now >= this.#sizedAt) this.#sizedAt = Math.max(now, this.#sizedAt + RESIZE_INTERVAL_MS);
+    await this.link.resize({ cols, rows });
+    await this.#sized();
   }
 
   signal(signal: NodeJS.Signals): Promise<void> {
@@ -79,6 +89,11 @@ export class TmuxProcess implements Process {
     link.close();
     this.#discarding ??= link.server.query(["kill-server"]).then(() => link.server.removeSockets());
     return this.#discarding;
+  }
+
+  async #sized(): Promise<void> {
+    const left = this.#sizedAt - performance.now();
+    if (left > 0) await sleep(left);
   }
 
   /** The keeper's pid is trusted only while the control client is there to report its end. */

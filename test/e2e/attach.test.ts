@@ -35,7 +35,7 @@ describe.each(BACKENDS)("attach on %s", (backend) => {
       await second.shows(/inner>$/);
       second.resize(72, 20);
       await expect.poll(async () => (await person.client().sessions.get("work")).cols).toBe(72);
-      second.type("stty size; exit 5\r");
+      second.type(`until [ "$(stty size)" = "20 72" ]; do sleep 0.05; done; stty size; exit 5\r`);
       await second.shows(/20 72\nstatus=5/);
       expect(readFileSync(join(person.home, "notes.txt"), "utf8")).toBe("first line\nsecond é🎉\nthird\n");
     },
