@@ -26,7 +26,7 @@ export interface Overrides {
 const portText = z.string().regex(/^\d+$/, "expected a port number").transform(Number).pipe(portSchema);
 
 /** A flag, else its environment variable. A blank one counts as not set. */
-export function overrideOf(key: keyof Flags, flags: Flags, env: Environment): Sourced<string> | undefined {
+function overrideOf(key: keyof Flags, flags: Flags, env: Environment): Sourced<string> | undefined {
   const variable = `AGENTD_${key.toUpperCase()}`;
   const [flag, fromEnv] = [flags[key]?.trim(), env[variable]?.trim()];
   if (flag) return { value: flag, source: `--${key}` };

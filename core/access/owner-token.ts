@@ -3,7 +3,7 @@ import { chmodSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { AgentdError, errnoOf } from "../api/errors.js";
 
-export const ownerTokenPath = (stateDir: string): string => join(stateDir, "token");
+const ownerTokenPath = (stateDir: string): string => join(stateDir, "token");
 
 /** The owner token that is kept in the state folder, if there is one. */
 export function readOwnerToken(stateDir: string): string | undefined {

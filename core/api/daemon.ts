@@ -41,7 +41,7 @@ export const stopResultSchema = z.object({
   ended: z.array(sessionSchema),
   unreached: z
     .array(sessionSchema)
-    .describe("To be ended, but out of reach: the next daemon that reaches them stops them."),
+    .describe("They were to be ended, but were out of reach or would not stop."),
   warnings: z.array(z.string()),
 });
 

@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { sessionSchema } from "./session.js";
 
-export const logEntrySchema = z.object({
+const logEntrySchema = z.object({
   seq: z.int().describe("Grows with each entry. Pass it as `after` to read on from there."),
   at: z.iso.datetime(),
   kind: z.string(),

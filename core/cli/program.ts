@@ -161,6 +161,7 @@ export function buildProgram(): Command {
     .action(action(async () => (await import("./commands/stop.js")).stop));
   command("restart", "check the config, then start the daemon afresh; sessions keep running", "restart")
     .option("--config <file>", "use this config file from now on")
+    .option("--force", "check only the file, and not that its plugins, port and disk work")
     .action(action(async () => (await import("./commands/restart.js")).restart));
   command("info", "compare the backends' capabilities", "info")
     .option(...JSON_FLAG)

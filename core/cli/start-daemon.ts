@@ -20,7 +20,7 @@ const ANSWER_MS = 10_000;
 const CONTENDED_MS = 60_000;
 const POLL_MS = 100;
 
-export const daemonLogPath: string = join(stateDir, "daemon.log");
+const daemonLogPath: string = join(stateDir, "daemon.log");
 
 /** How a client starts a daemon. AGENTD_CONFIG is made absolute, as the daemon does not run in this folder. */
 export function implicitInvocation(): Invocation {

@@ -87,10 +87,12 @@ export function openApiDocument(
     const path = route.path.replace(/:(\w+)/g, "{$1}");
     paths[path] = { ...paths[path], [route.method.toLowerCase()]: operationOf(route) };
   }
-  const options = backends.map(({ name, backend }) => [
-    `SessionOptions.${name}`,
-    jsonSchemaOf(backend.sessionOptions ?? z.strictObject({})),
-  ]);
+  const options = backends.map(({ name, backend }) => {
+    const key = `SessionOptions.${name}`;
+    const schema = JSON.stringify(jsonSchemaOf(backend.sessionOptions ?? z.strictObject({})));
+    // A schema's references to its own parts start from the document's root once it is in there.
+    return [key, JSON.parse(schema.replaceAll('"$ref":"#', `"$ref":"#/components/schemas/${key}`))];
+  });
   return {
     openapi: "3.1.0",
     info: { title: "agentd", version, license: { name: "MIT", identifier: "MIT" } },

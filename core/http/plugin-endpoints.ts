@@ -1,4 +1,5 @@
 import { type Handler, Hono } from "hono";
+import { z } from "zod";
 import { authorise } from "../access/tokens.js";
 import { AgentdError } from "../api/errors.js";
 import type { Client } from "../client/index.js";
@@ -6,6 +7,7 @@ import { accessOf, isMiddleware, prefixOf } from "../plugin/describe.js";
 import type { Access, CallContext, RouteEnv } from "../plugin/endpoints.js";
 import type { LoadedPlugin } from "../plugin/loaded-plugin.js";
 import type { Logger } from "../plugin/plugin.js";
+import { readJsonBody } from "../plugin/requests.js";
 import { type HttpContext, type HttpEnv, upgrade } from "./context.js";
 import { errorResponse, notFound } from "./error-response.js";
 import { serveStream } from "./stream-socket.js";
@@ -60,9 +62,21 @@ export function mountPlugin(
     getPath: (request) => app.getPath(request).slice(prefix.length) || "/",
   });
   routes.onError((error) => errorResponse(error, log)).notFound(notFound);
+  routes.use((c, next) => {
+    // Hono's own would make a caller's malformed JSON the plugin's failure.
+    c.req.json = <T>() => readJsonBody(c.req, z.custom<T>());
+    return next();
+  });
   for (const { method, path, handler } of declared) routes.on(method, path, handler as Handler<RouteEnv>);
 
-  const dispatch = (c: HttpContext): Response | Promise<Response> => routes.fetch(c.req.raw, contextOf(c));
+  async function dispatch(c: HttpContext): Promise<Response> {
+    try {
+      return await routes.fetch(c.req.raw, contextOf(c));
+    } catch (thrown) {
+      // Hono passes on whatever is thrown that is not an Error.
+      return errorResponse(thrown, log);
+    }
+  }
   // Hono runs the first handler that matches, so that one's rule decides. Middleware alone falls under `*`.
   for (const { method, path } of declared.filter((route) => !isMiddleware(route))) {
     app.on(method, path === "/" ? [prefix, `${prefix}/`] : [prefix + path], async (c) => {

@@ -108,6 +108,14 @@ function backendFaults(
   ];
 }
 
+function isJson(value: unknown): boolean {
+  try {
+    return value === undefined || JSON.stringify(value) !== undefined;
+  } catch {
+    return false;
+  }
+}
+
 /** The capabilities of one process. Throws if its members contradict what the backend declares. */
 export function processCapabilities(declared: Capabilities, process: Process): Capabilities {
   if (typeof process?.stop !== "function") throw new Error("its start() gave no process with a stop()");
@@ -118,6 +126,7 @@ export function processCapabilities(declared: Capabilities, process: Process): C
     fits("interactive", "write()", typeof process.write === "function"),
     fits("health_check", "health()", typeof process.health === "function"),
     declared.persistence && fits("persistence", "handle", process.handle !== undefined),
+    !isJson(process.handle) && "its process's handle cannot be stored as JSON",
     !process.pause !== !process.resume && "its process has only one of pause() and resume()",
   ]);
   return capabilitiesWhere((name) => declared[name] && !narrowed(name));

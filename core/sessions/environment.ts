@@ -47,15 +47,21 @@ export function resolveEnvironment(
   // Last, as stopping a session finds its processes by it.
   env.set("AGENTD_SESSION", id);
 
-  const command = request.command ?? (isLocal ? [env.get("SHELL") || loginShell()] : REMOTE_SHELL);
+  const command = request.command ?? (isLocal ? [shellOf(env)] : REMOTE_SHELL);
   return { command: Object.freeze([...command]), cwd, env: Object.freeze(Object.fromEntries(env)) };
 }
 
-function loginShell(): string {
+function shellOf(env: ReadonlyMap<string, string>): string {
+  const shell = env.get("SHELL") || loginShell();
+  // A service account's shell is a program that refuses to be one.
+  return shell && !/\/(nologin|false)$/.test(shell) ? shell : "/bin/sh";
+}
+
+function loginShell(): string | null {
   try {
-    return userInfo().shell || "/bin/sh";
+    return userInfo().shell;
   } catch {
     // A container's user often has no entry in the password file.
-    return "/bin/sh";
+    return null;
   }
 }

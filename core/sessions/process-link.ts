@@ -97,6 +97,10 @@ export class ProcessLink {
     return this.#released;
   }
 
+  stopQuietly(): Promise<void> {
+    return this.#notify("stop", () => timed(this.process.stop()));
+  }
+
   #ack(): void {
     clearTimeout(this.#ackTimer);
     this.#ackTimer = undefined;

@@ -51,10 +51,13 @@ export class Reaper {
 
   async #attempt(name: string): Promise<void> {
     const { backend } = await this.backends.ready(name);
-    for (const { id, handle: stored } of this.store.abandoned(name)) {
+    // Each by itself, as one host that stays down must not spare the processes on the others.
+    const attempts = this.store.abandoned(name).map(async ({ id, handle: stored }) => {
       const handle = stored ?? (await timed(backend.list?.()))?.find((found) => found.id === id)?.handle;
       if (handle !== undefined) await timed(discard(await timed(backend.recover?.(handle, DEAF_SINK, 0))));
       this.store.reaped(id);
-    }
+    });
+    await Promise.allSettled(attempts);
+    await Promise.all(attempts);
   }
 }

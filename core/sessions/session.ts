@@ -173,6 +173,8 @@ export class Session {
   }
 
   connected(): void {
+    // With no handle for the reaper to find it by, this is the only chance to stop it.
+    if (this.isAbandoned && this.handle === undefined) void this.link?.stopQuietly();
     if (this.record.state === "disconnected") this.#change({ state: "running", reason: null }, "reconnected");
   }
 

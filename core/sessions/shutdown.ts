@@ -28,9 +28,9 @@ export class Shutdown {
     const those = (is: (session: Session) => boolean): SessionInfo[] =>
       live.filter(is).map((session) => session.info());
     return {
-      left_running: those(({ isLive }) => isLive),
+      left_running: those((session) => session.isLive && !mustEnd(session)),
       ended: those(({ isLive, isAbandoned }) => !isLive && !isAbandoned),
-      unreached: those(({ isAbandoned }) => isAbandoned),
+      unreached: those((session) => session.isAbandoned || (session.isLive && mustEnd(session))),
       warnings: this.db.warning ? [`${this.db.warning}; those changes are lost`] : [],
     };
   }

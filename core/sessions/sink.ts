@@ -1,3 +1,4 @@
+import { constants } from "node:os";
 import { clampSize } from "../api/size.js";
 import type { Exit, Sink } from "../plugin/backend.js";
 import type { Session } from "./session.js";
@@ -18,7 +19,10 @@ function soundExit(exit: Partial<Exit> | undefined): Exit {
   const { code, signal, reason } = exit ?? {};
   return {
     code: typeof code === "number" && Number.isSafeInteger(code) ? code : null,
-    signal: signal ? String(signal) : null,
+    signal: signal
+      ? (Object.entries(constants.signals).find(([, number]) => `${number}` === `${signal}`)?.[0] ??
+        String(signal))
+      : null,
     reason: reason ? String(reason) : undefined,
   };
 }
@@ -27,6 +31,8 @@ function soundExit(exit: Partial<Exit> | undefined): Exit {
 export class SessionSink {
   #phase: "starting" | "recovering" | "live" | "cut";
   #exit: Exit | undefined;
+  /** Why the link is down, while it is. */
+  #outage: string | undefined;
   /** While recovering, the latest output: only the queries at its end can still have a program waiting. */
   #latest: Buffer | undefined;
 
@@ -47,8 +53,8 @@ export class SessionSink {
         if (this.#phase === "live") this.session.exited(this.#exit);
       }),
     progress: (text) => this.#unlessOver(() => this.session.progress(String(text))),
-    disconnected: (reason) => this.#unlessOver(() => this.session.disconnected(String(reason))),
-    connected: () => this.#unlessOver(() => this.#phase === "live" && this.session.connected()),
+    disconnected: (reason) => this.#unlessOver(() => this.#setOutage(String(reason))),
+    connected: () => this.#unlessOver(() => this.#setOutage(undefined)),
     gap: (screen, lostBytes = 0) =>
       this.#unlessOver(() => {
         this.#replayLatest();
@@ -74,6 +80,7 @@ export class SessionSink {
       this.session.output(latest.subarray(latest.length - queries), this.coreAnswersQueries);
     }
     if (this.#exit) this.session.exited(this.#exit);
+    else this.#setOutage(this.#outage);
   }
 
   /** Ignores the backend from now on. Gives the exit that it had reported, if any. */
@@ -85,6 +92,13 @@ export class SessionSink {
 
   #unlessOver(report: () => unknown): void {
     if (this.#phase !== "cut" && !this.#exit) report();
+  }
+
+  #setOutage(reason: string | undefined): void {
+    this.#outage = reason;
+    if (this.#phase !== "live") return;
+    if (reason === undefined) this.session.connected();
+    else this.session.disconnected(reason);
   }
 
   #output(bytes: Buffer): void {

@@ -5,7 +5,7 @@ import { fileURLToPath } from "node:url";
 import { deferred, within } from "agentd/plugin";
 import type { Assignment } from "./keeper.js";
 
-export const KEEPER = fileURLToPath(new URL("./keeper.js", import.meta.url));
+const KEEPER = fileURLToPath(new URL("./keeper.js", import.meta.url));
 const KEEPER_MS = 30_000;
 
 /** Gives one keeper its program over a private socket, so that no value passes through tmux or a file. */

@@ -25,7 +25,7 @@ export class TmuxProcess implements Process {
   readonly handle: Handle;
   readonly details: Record<string, string>;
   #discarding: Promise<void> | undefined;
-  /** When tmux passes, or passed, the latest size on to the terminal. */
+  /** By when tmux has passed the latest size on to the terminal. */
   #sizedAt = Number.NEGATIVE_INFINITY;
 
   constructor(readonly link: PaneLink) {
@@ -47,7 +47,8 @@ export class TmuxProcess implements Process {
   /** Resolves once the program's terminal has the size, and holds input back until then. */
   async resize(cols: number, rows: number): Promise<void> {
     const now = performance.now();
-    if (now >= this.#sizedAt) this.#sizedAt = Math.max(now, this.#sizedAt + RESIZE_INTERVAL_MS);
+    const isAtOnce = now >= this.#sizedAt + RESIZE_INTERVAL_MS;
+    this.#sizedAt = isAtOnce ? now : now + RESIZE_INTERVAL_MS;
     await this.link.resize({ cols, rows });
     await this.#sized();
   }
@@ -87,7 +88,12 @@ export class TmuxProcess implements Process {
   discard(): Promise<void> {
     const { link } = this;
     link.close();
-    this.#discarding ??= link.server.query(["kill-server"]).then(() => link.server.removeSockets());
+    this.#discarding ??= link.server
+      .query(["kill-server"])
+      .then(() => link.server.removeSockets())
+      .finally(() => {
+        this.#discarding = undefined;
+      });
     return this.#discarding;
   }
 

@@ -57,6 +57,23 @@ describe("stop and restart", () => {
     expect((await user.client().sessions.get(id)).state).toBe("running");
   });
 
+  test("restart --force gets past a plugin that cannot be set up twice", async () => {
+    const exclusive = `import { mkdirSync, rmdirSync } from "node:fs";
+      import pty from ${JSON.stringify(join(ROOT, "dist/plugins/pty/index.js"))};
+      const lock = process.env.HOME + "/lock";
+      export default { ...pty, setup(context) { mkdirSync(lock); context.onClose(() => rmdirSync(lock)); return pty.setup(context); } };`;
+    const user = newUser({
+      [CONFIG]: '{ "plugins": { "only": { "use": "./only.mjs" } } }',
+      ".config/agentd/only.mjs": exclusive,
+    });
+    await user.ok(["run", "-d", "cat"]);
+    expect(await user.agentd(["restart"])).toMatchObject({
+      status: 1,
+      stderr: expect.stringContaining("--force"),
+    });
+    expect(await user.ok(["restart", "--force"])).toContain("with 1 live session");
+  });
+
   test("stop --all fails, and says so, when it cannot reach a session", async () => {
     const user = newUser({ [CONFIG]: '{ "plugins": { "mine": { "use": "pty" } } }' });
     const pid = Number(JSON.parse(await user.ok(["run", "--json", "cat"])).details.pid);

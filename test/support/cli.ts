@@ -24,7 +24,6 @@ export function newUser(files: Record<string, string | Uint8Array> = {}, variabl
     PATH: process.env.PATH,
     HOME: home,
     SHELL: "/bin/sh",
-    LANG: process.env.LANG,
     AGENTD_HOME: stateDir,
     AGENTD_PORT: "0",
     ...variables,

@@ -43,7 +43,8 @@ async function rehearse(invocation: Invocation, running: DaemonRecord | undefine
     for (const { name, state, reason } of plugins)
       if (state === "failed") note(`warning: plugin "${name}" fails: ${reason}`);
   } catch (error) {
-    if (running && isAgentdError(error)) note("nothing was stopped: the daemon runs on with its old config");
+    if (running && isAgentdError(error))
+      note("nothing was stopped: the daemon runs on with its old config. --force checks only the file");
     throw error;
   }
 }
@@ -62,7 +63,7 @@ async function awaitSupervisor(old: DaemonRecord): Promise<Client> {
   );
 }
 
-export async function restart(options: { config?: string }): Promise<void> {
+export async function restart(options: { config?: string; force?: boolean }): Promise<void> {
   const old = await connectIfUp();
   const running = old && localDaemon();
   if ((isDaemonNamed() && !running) || (running && !running.invocation)) {
@@ -88,7 +89,7 @@ export async function restart(options: { config?: string }): Promise<void> {
       },
     );
   }
-  await rehearse(invocation, running);
+  await (options.force ? loadConfig(invocation) : rehearse(invocation, running));
 
   let client: Client;
   if (old && running && invocation.supervised) {

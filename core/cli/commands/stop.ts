@@ -48,5 +48,5 @@ export async function stop({ all }: { all?: boolean }): Promise<number> {
   if (!client && all && last) client = await connectOrStart(last);
   const result = client && (await stopDaemon(client, { all }));
   print(`agentd: ${result ? describeStop(result) : "no daemon is running"}`);
-  return result && (result.unreached.length > 0 || (all && result.left_running.length > 0)) ? 1 : 0;
+  return result?.unreached.length ? 1 : 0;
 }

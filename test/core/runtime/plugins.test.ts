@@ -26,6 +26,8 @@ describe("a plugin's routes and streams", () => {
         .get("/sessions", async (c) => c.json(await c.env.client.sessions.list()))
         .get("/open", async (c) => c.json(await c.env.client.sessions.list()))
         .post("/hook", async (c) => c.text(await c.req.text()))
+        .post("/json", async (c) => c.json(await c.req.json()))
+        .get("/throws-text", () => Promise.reject("text"))
         .get("/refuses", () => Promise.reject(new AgentdError("not_found", "no such thing")))
         .get("/breaks", () => Promise.reject(new Error("secret detail"))),
       streams: {
@@ -84,6 +86,9 @@ describe("a plugin's routes and streams", () => {
       status: 404,
       body: { error: { message: "no such thing" } },
     });
+    expect((await daemon.http("POST", "/plugins/one/json", "[1]")).body).toEqual([1]);
+    expect((await daemon.http("POST", "/plugins/one/json", "{")).status).toBe(400);
+    expect((await daemon.http("GET", "/plugins/one/throws-text")).body.error.code).toBe("internal");
     const broken = await daemon.http("GET", "/plugins/one/breaks");
     const stream = await openSocket(daemon, "/plugins/one/breaks");
     stream.socket.send("x");

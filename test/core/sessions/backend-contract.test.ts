@@ -152,6 +152,42 @@ describe("a session", () => {
       ]);
   });
 
+  test("keeps what its backend reported before the start had resolved", async () => {
+    const sinks = [];
+    const start = async (_launch, sink) => {
+      sinks.push(sink);
+      sink.disconnected("lost at once");
+      return { stop: async () => undefined };
+    };
+    const daemon = await startDaemon(scriptedBackend({ exit_status: true }, { backend: { start } }).config);
+    const { id, state, reason } = await daemon.sessions.create();
+    expect([state, reason]).toEqual(["disconnected", "lost at once"]);
+    sinks[0].exited({ signal: 15 });
+    expect((await daemon.ends(id)).exit).toEqual({ code: null, signal: "SIGTERM" });
+  });
+
+  test("that is stopped during an outage, with no handle, has its process stopped when the link is back", async () => {
+    let stops = 0;
+    const stop = () => (++stops === 1 ? Promise.reject(new Error("down")) : Promise.resolve());
+    const { config, started } = scriptedBackend({}, { process: { stop } });
+    const { sessions } = await startDaemon(config);
+    const { id } = await sessions.create();
+    started[0].sink.disconnected("down");
+    await sessions.stop(id);
+    started[0].sink.connected();
+    expect(stops).toBe(2);
+  });
+
+  test("whose handle cannot be stored is refused with the cause", async () => {
+    const handle = {};
+    handle.self = handle;
+    const { config } = scriptedBackend(
+      { persistence: true },
+      { process: { handle }, backend: { recover: async () => undefined } },
+    );
+    await expect((await startDaemon(config)).sessions.create()).rejects.toThrow("cannot be stored as JSON");
+  });
+
   test("has only the capabilities that its process keeps", async () => {
     const { config } = scriptedBackend(
       { interactive: true },
@@ -163,7 +199,12 @@ describe("a session", () => {
   });
 
   test("has its options checked by the backend's schema, which the OpenAPI document shows", async () => {
-    const sessionOptions = z.object({ image: z.string().default("base") });
+    const sessionOptions = z.object({
+      image: z.string().default("base"),
+      get inner() {
+        return sessionOptions.optional();
+      },
+    });
     const { config, started } = scriptedBackend({}, { backend: { sessionOptions } });
     const daemon = await startDaemon(config);
     await expect(daemon.sessions.create({ options: { imgae: "x" } })).rejects.toMatchObject({
@@ -173,6 +214,9 @@ describe("a session", () => {
     await daemon.sessions.create();
     expect(started[0].launch.options).toEqual({ image: "base" });
     const { body } = await daemon.http("GET", "/v1/openapi.json");
+    expect(body.components.schemas["SessionOptions.scripted"].properties.inner).toEqual({
+      $ref: "#/components/schemas/SessionOptions.scripted",
+    });
     expect(body.components.schemas["SessionOptions.scripted"].properties.image).toMatchObject({
       type: "string",
     });

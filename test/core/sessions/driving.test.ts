@@ -57,6 +57,13 @@ describe.each(BACKENDS)("driving a session on %s", (backend) => {
     expect(await daemon.sessions.screen(id)).toMatchObject({ cols: 50, rows: 10 });
   });
 
+  test("input that follows a run of resizes finds the last size", async () => {
+    const { id } = await daemon.sh('while read -r line; do echo "is $(stty size)"; done');
+    for (const cols of [100, 110, 120]) await daemon.sessions.resize(id, { cols, rows: 30 });
+    await daemon.sessions.input(id, { keys: ["Enter"] });
+    expect(await daemon.sees(id, /is \d+ \d+/)).toContain("is 30 120");
+  });
+
   test("the screen gives text, cursor and title, and history on request", async () => {
     const { id } = await daemon.sh(`seq 1 9; printf '\\033]2;my title\\007\\033[31m漢🎉0123456789'; cat`, {
       cols: 10,

@@ -48,6 +48,11 @@ describe.each(BACKENDS)("sessions on %s", (backend) => {
     expect(JSON.parse(readFileSync(report, "utf8"))).toEqual([args, cwd, AWKWARD, "1"]);
   });
 
+  test("a service account, whose shell refuses logins, gets sh", async () => {
+    const { command } = await daemon.sessions.create({ caller: { env: { SHELL: "/usr/sbin/nologin" } } });
+    expect(command).toEqual(["/bin/sh"]);
+  });
+
   test("a lone argument is a program, and never a shell line", async () => {
     const { status, body } = await daemon.http("POST", "/v1/sessions", { command: ["echo hi"] });
     expect([status, body.error.code]).toEqual([400, "program_not_found"]);

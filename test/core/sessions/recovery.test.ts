@@ -142,20 +142,30 @@ describe("recovery", () => {
     expect(stopped).toContain("busy");
   });
 
-  test("stops the process of a session that was ended during an outage, once that is over", async () => {
+  test("stops the process of a session that was ended during an outage, once that is over for its host", async () => {
     let [isDown, isStopped] = [true, false];
     const stop = async () => {
       if (isDown) throw new Error("the link is down");
       isStopped = true;
     };
+    const process = { handle: "lost", stop };
     const { config, started } = scriptedBackend(
       { persistence: true },
-      { process: { handle: 1, stop }, backend: { recover: async () => ({ stop }) } },
+      {
+        process,
+        backend: {
+          recover: async (handle) =>
+            handle === "lost" ? Promise.reject(new Error("this host stays down")) : { stop },
+        },
+      },
     );
     const daemon = await startDaemon(config);
-    const { id } = await daemon.sessions.create();
-    started[0].sink.disconnected("the link is down");
-    expect((await daemon.sessions.stop(id)).reason).toContain("out of reach");
+    for (const handle of ["lost", "found"]) {
+      process.handle = handle;
+      const { id } = await daemon.sessions.create();
+      started.at(-1).sink.disconnected("the link is down");
+      expect((await daemon.sessions.stop(id)).reason).toContain("out of reach");
+    }
     isDown = false;
     await expect.poll(() => isStopped).toBe(true);
   });
