@@ -1,4 +1,4 @@
-import { within } from "../core/api/deadline.js";
+import { failAfter } from "../core/api/deadline.js";
 import { messageOf } from "../core/api/errors.js";
 import { suggest } from "../core/api/nearest.js";
 import type { Mistake } from "../core/api/validation.js";
@@ -31,9 +31,7 @@ export async function importPlugin(
     return { name, failure: "it was not found" };
   }
   try {
-    const plugin = await within(SETUP_MS, importer(), () => {
-      throw new Error(`its import did not finish within ${SETUP_MS / 1000} s`);
-    });
+    const plugin = await failAfter(SETUP_MS, importer(), "its import did not finish");
     assertPlugin(plugin);
     const options = await checkOptions(plugin.options, entry.options, ["plugins", name, "options"]);
     mistakes.push(...(options.mistakes ?? []));

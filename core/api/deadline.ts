@@ -11,6 +11,13 @@ export async function within<T, L>(ms: number, work: T | Promise<T>, late: () =>
   }
 }
 
+/** As `within`, and late is an error: `failure`, followed by the time that was allowed. */
+export function failAfter<T>(ms: number, work: T | Promise<T>, failure: string): Promise<T> {
+  return within(ms, work, () => {
+    throw new Error(`${failure} within ${ms / 1000} s`);
+  });
+}
+
 /** A promise with its settling functions, as `Promise.withResolvers` gives from Node.js 22. */
 export interface Deferred<T> {
   readonly promise: Promise<T>;

@@ -32,6 +32,11 @@ export function localDaemon(): DaemonRecord | undefined {
   return record && (!url || isRecorded(url, record)) ? record : undefined;
 }
 
+/** Whether another daemon now runs in this one's place. */
+export function isReplaced(old: DaemonRecord): boolean {
+  return (localDaemon()?.pid ?? old.pid) !== old.pid;
+}
+
 /** Whether AGENTD_URL names the daemon, so that none may be started in its place. */
 export function isDaemonNamed(): boolean {
   return givenUrl() !== undefined;
@@ -72,8 +77,8 @@ export function tryConnect(reconnectMs?: number): Client | undefined {
   );
 }
 
-export function connect(reconnectMs?: number): Client {
-  const client = tryConnect(reconnectMs);
+export function connect(): Client {
+  const client = tryConnect();
   if (client) return client;
   throw new AgentdError("daemon_unreachable", `no daemon is running on ${stateDir}`, {
     hint: "`agentd run` starts one with a new session. `agentd restart` starts one, and brings back the sessions that were left running.",

@@ -37,12 +37,7 @@ function openLog(): number {
 }
 
 /** Starts a daemon in the background, and resolves once it listens. Its own error is thrown here. */
-export async function startDaemon({
-  cwd,
-  implicit,
-  supervised: _supervised,
-  ...flags
-}: Invocation): Promise<void> {
+async function startDaemon({ cwd, implicit, supervised: _supervised, ...flags }: Invocation): Promise<void> {
   const args = Object.entries(flags).flatMap(([flag, value]) =>
     value === undefined ? [] : `--${flag}=${value}`,
   );

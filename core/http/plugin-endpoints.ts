@@ -2,6 +2,7 @@ import { type Handler, Hono } from "hono";
 import { z } from "zod";
 import { authorise } from "../access/tokens.js";
 import { AgentdError } from "../api/errors.js";
+import type { Caller } from "../api/roles.js";
 import type { Client } from "../client/index.js";
 import { accessOf, isMiddleware, prefixOf } from "../plugin/describe.js";
 import type { Access, CallContext, RouteEnv } from "../plugin/endpoints.js";
@@ -34,10 +35,13 @@ export function mountPlugin(
 ): void {
   const { instance, name } = plugin;
   const prefix = prefixOf(name);
-  const contextOf = (c: HttpContext): CallContext => ({
-    caller: c.var.caller,
-    client: clientFor(c.var.token),
-  });
+  // A client keeps connections of its own, so a caller gets the same one each time.
+  const clients = new WeakMap<Caller, Client>();
+  function contextOf({ var: { caller, token } }: HttpContext): CallContext {
+    const client = (caller && clients.get(caller)) ?? clientFor(token);
+    if (caller) clients.set(caller, client);
+    return { caller, client };
+  }
 
   app.use(`${prefix}/*`, async (c, next) => {
     if (plugin.failure === undefined) return next();

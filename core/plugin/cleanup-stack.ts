@@ -1,4 +1,4 @@
-import { within } from "../api/deadline.js";
+import { failAfter } from "../api/deadline.js";
 
 const CLEANUP_MS = 15_000;
 
@@ -25,9 +25,7 @@ export class CleanupStack {
 
   async #run(cleanup: () => unknown): Promise<void> {
     try {
-      await within(CLEANUP_MS, cleanup(), () => {
-        throw new Error(`a cleanup did not finish within ${CLEANUP_MS / 1000} s`);
-      });
+      await failAfter(CLEANUP_MS, cleanup(), "a cleanup did not finish");
     } catch (error) {
       this.report(error);
     }

@@ -1,6 +1,6 @@
 import { mkdirSync } from "node:fs";
 import { type Capabilities, capabilitiesWhere } from "../api/capabilities.js";
-import { within } from "../api/deadline.js";
+import { failAfter } from "../api/deadline.js";
 import { type Checked, check, isRecord, type Schema } from "../api/validation.js";
 import { CleanupStack } from "./cleanup-stack.js";
 import { assertContribution, declaredCapabilities } from "./contract-check.js";
@@ -57,9 +57,7 @@ export async function instantiate(
         },
       },
     });
-    const returned = await within<unknown, never>(SETUP_MS, setup, () => {
-      throw new Error(`its setup did not finish within ${SETUP_MS / 1000} s`);
-    });
+    const returned = await failAfter<unknown>(SETUP_MS, setup, "its setup did not finish");
     const contribution = returned ?? {};
     assertContribution(contribution, declared);
     return {

@@ -1,4 +1,4 @@
-import { within } from "../api/deadline.js";
+import { failAfter, within } from "../api/deadline.js";
 import { messageOf } from "../api/errors.js";
 import type { Availability } from "./backend.js";
 import type { Instance } from "./instance.js";
@@ -57,9 +57,7 @@ export class LoadedPlugin {
     const backend = this.instance?.backend;
     if (!backend?.probe) return { available: true };
     try {
-      const answer = await within(PROBE_MS, backend.probe(), () => {
-        throw new Error(`its probe gave no answer within ${PROBE_MS / 1000} s`);
-      });
+      const answer = await failAfter(PROBE_MS, backend.probe(), "its probe gave no answer");
       if (typeof answer?.available !== "boolean") throw new Error("its probe did not return { available }");
       return answer;
     } catch (error) {

@@ -10,6 +10,7 @@ import type { TextOptions } from "../terminal/emulator/emulator.js";
 import { encodeKey } from "../terminal/keys.js";
 import type { ProcessLink } from "./process-link.js";
 import type { Session } from "./session.js";
+import { signalNumbered } from "./signal-names.js";
 
 /** How long input waits to be taken before it is left in the queue. */
 const INPUT_MS = 2000;
@@ -82,9 +83,8 @@ export async function sendSignal(
   given: string | number,
   commit: () => void,
 ): Promise<void> {
-  const numbered = Object.entries(constants.signals).find(([, number]) => String(number) === String(given));
   const name =
-    numbered?.[0] ??
+    signalNumbered(given) ??
     String(given)
       .trim()
       .toUpperCase()

@@ -1,4 +1,4 @@
-import { within } from "../api/deadline.js";
+import { failAfter } from "../api/deadline.js";
 import { AgentdError, isAgentdError, messageOf } from "../api/errors.js";
 import type { Process } from "../plugin/backend.js";
 import type { Logger } from "../plugin/plugin.js";
@@ -20,9 +20,7 @@ export function backendError(backend: string, doing: string, cause: unknown): Ag
 
 /** Bounds a call to a backend. */
 export function timed<T>(call: T | Promise<T>): Promise<T> {
-  return within(CALL_MS, call, () => {
-    throw new Error(`the backend gave no answer within ${CALL_MS / 1000} s`);
-  });
+  return failAfter(CALL_MS, call, "the backend gave no answer");
 }
 
 /** Ends a process that has no session. */

@@ -57,6 +57,7 @@ export class Reaper {
       if (handle !== undefined) await timed(discard(await timed(backend.recover?.(handle, DEAF_SINK, 0))));
       this.store.reaped(id);
     });
+    // A failure is thrown only once all are over, so that a retry never overlaps one still under way.
     await Promise.allSettled(attempts);
     await Promise.all(attempts);
   }

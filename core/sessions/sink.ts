@@ -1,7 +1,7 @@
-import { constants } from "node:os";
 import { clampSize } from "../api/size.js";
 import type { Exit, Sink } from "../plugin/backend.js";
 import type { Session } from "./session.js";
+import { signalNumbered } from "./signal-names.js";
 
 /** The queries that programs wait on, at the very end of some output. */
 const TRAILING_QUERIES = /(?:\x1b\[[?>=]?[\d;]*(?:[cnu]|\$p)|\x1b\][\d;]+\?(?:\x07|\x1b\\))+$/;
@@ -19,10 +19,7 @@ function soundExit(exit: Partial<Exit> | undefined): Exit {
   const { code, signal, reason } = exit ?? {};
   return {
     code: typeof code === "number" && Number.isSafeInteger(code) ? code : null,
-    signal: signal
-      ? (Object.entries(constants.signals).find(([, number]) => `${number}` === `${signal}`)?.[0] ??
-        String(signal))
-      : null,
+    signal: signal ? (signalNumbered(signal) ?? String(signal)) : null,
     reason: reason ? String(reason) : undefined,
   };
 }

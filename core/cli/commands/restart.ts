@@ -6,7 +6,7 @@ import type { Client } from "../../client/index.js";
 import { inspect } from "../../runtime/inspect.js";
 import type { DaemonRecord, Invocation } from "../../store/daemon-record.js";
 import { unusable } from "../../store/state-folder.js";
-import { isDaemonNamed, localDaemon, stateDir } from "../connect.js";
+import { isDaemonNamed, isReplaced, localDaemon, stateDir } from "../connect.js";
 import { lastInvocation } from "../last-invocation.js";
 import { loadConfig } from "../load-config.js";
 import { count, note, print } from "../output.js";
@@ -51,7 +51,7 @@ async function rehearse(invocation: Invocation, running: DaemonRecord | undefine
 
 async function awaitSupervisor(old: DaemonRecord): Promise<Client> {
   for (const giveUpAt = Date.now() + SUPERVISOR_MS; Date.now() < giveUpAt; await sleep(POLL_MS)) {
-    const client = (localDaemon()?.pid ?? old.pid) !== old.pid && (await connectIfUp());
+    const client = isReplaced(old) && (await connectIfUp());
     if (client) return client;
   }
   throw new AgentdError(

@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { AgentdError } from "../../api/errors.js";
 import type { Client, StopResult } from "../../client/index.js";
-import { localDaemon, stateDir } from "../connect.js";
+import { isReplaced, localDaemon, stateDir } from "../connect.js";
 import { lastInvocation } from "../last-invocation.js";
 import { count, print } from "../output.js";
 import { connectIfUp, connectOrStart } from "../start-daemon.js";
@@ -29,10 +29,9 @@ export async function stopDaemon(client: Client, request: { all?: boolean }): Pr
   const result = await client.stopDaemon(request);
   if (!local) return result;
   const { isStateFolderLocked } = await import("../../store/state-lock.js");
-  const isReplaced = (): boolean => (localDaemon()?.pid ?? local.pid) !== local.pid;
   for (
     const giveUpAt = Date.now() + STOP_MS;
-    !isReplaced() && isStateFolderLocked(stateDir);
+    !isReplaced(local) && isStateFolderLocked(stateDir);
     await sleep(POLL_MS)
   ) {
     if (Date.now() > giveUpAt)
