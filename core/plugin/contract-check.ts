@@ -1,3 +1,4 @@
+import { modeSchema } from "../api/agent.js";
 import {
   CAPABILITY_NAMES,
   type Capabilities,
@@ -10,7 +11,7 @@ import { isRecord } from "../api/validation.js";
 import type { Process } from "./backend.js";
 import { API_VERSION, type Contribution, type Plugin } from "./plugin.js";
 
-const PARTS = ["backend", "routes", "streams", "access"];
+const PARTS = ["backend", "agents", "panes", "routes", "streams", "access"];
 
 function fail(faults: readonly (string | false)[]): void {
   const found = faults.filter((fault) => fault !== false);
@@ -66,7 +67,7 @@ export function assertContribution(
   declared: Capabilities | undefined,
 ): asserts value is Contribution {
   if (!isRecord(value)) throw new Error("its setup returned neither an object nor nothing");
-  const { backend, routes, streams, access } = value;
+  const { backend, agents, panes, routes, streams, access } = value;
   const levels: readonly unknown[] = [...ROLES, "public"];
   fail([
     ...Object.keys(value).map(
@@ -78,6 +79,10 @@ export function assertContribution(
       Object.values(declared ?? {}).includes(true) &&
       "it declares capabilities, but has no backend",
     ...(backend ? backendFaults(Object(backend), declared) : []),
+    ...Object.entries(agents ?? {}).flatMap(([name, agent]) => agentFaults(name, Object(agent))),
+    panes !== undefined &&
+      [Object(panes).locate, Object(panes).open].some((member) => typeof member !== "function") &&
+      "its panes needs locate() and open()",
     routes !== undefined && !Array.isArray(Object(routes).routes) && "its routes is not a Hono app",
     ...Object.entries(streams ?? {}).map(
       ([path, stream]) =>
@@ -104,6 +109,20 @@ function backendFaults(
       declared?.persistence === true,
       "recover()",
       typeof backend.recover === "function",
+    ),
+  ];
+}
+
+function agentFaults(name: string, agent: Record<string, unknown>): (string | false)[] {
+  const { command } = agent;
+  const modes = modeSchema.options.filter((mode) => agent[mode] !== undefined);
+  return [
+    !(Array.isArray(command) && command[0] && command.every((word) => typeof word === "string")) &&
+      `its agent "${name}" needs a command, as an argument list`,
+    modes.length === 0 && `its agent "${name}" needs a mode: ${modeSchema.options.join(" or ")}`,
+    ...modes.map(
+      (mode) =>
+        typeof Object(agent[mode]).drive !== "function" && `its agent "${name}" has no ${mode}.drive()`,
     ),
   ];
 }

@@ -4,6 +4,7 @@
 export { Hono } from "hono";
 export { z } from "zod";
 
+export type { Activity, AgentMode, Usage } from "../api/agent.js";
 export type { Capabilities, Capability } from "../api/capabilities.js";
 export { type Deferred, deferred, failAfter, within } from "../api/deadline.js";
 export { AgentdError, type ErrorCode, errnoOf, isAgentdError, messageOf } from "../api/errors.js";
@@ -11,9 +12,23 @@ export type { DaemonEvent, Json, NewLogEntry } from "../api/history.js";
 export { byteCount } from "../api/quantities.js";
 export type { Caller, Role } from "../api/roles.js";
 export type { SessionInfo } from "../api/session.js";
+export { quoted } from "../api/shell-quoting.js";
 export type { Size } from "../api/size.js";
 export type { Health } from "../api/terminal.js";
 export type { Schema } from "../api/validation.js";
+export type {
+  Agent,
+  AgentAction,
+  AgentEvent,
+  AgentLaunch,
+  AgentMessage,
+  AgentRunner,
+  AgentScreen,
+  AgentSession,
+  Driver,
+  DriverContext,
+  PermissionAnswer,
+} from "./agent.js";
 export { unavailableBy } from "./availability.js";
 export type {
   Availability,
@@ -58,6 +73,8 @@ export {
   programHealth,
   signalProgram,
 } from "./local/process-tree.js";
+export type { PaneRequest, Panes } from "./panes.js";
+export { pastePrompt, typeable } from "./paste-prompt.js";
 export {
   type Contribution,
   definePlugin,

@@ -2,8 +2,10 @@ import type { Capabilities } from "../api/capabilities.js";
 import type { DaemonEvent, NewLogEntry } from "../api/history.js";
 import type { SessionInfo } from "../api/session.js";
 import type { Schema } from "../api/validation.js";
+import type { Agent } from "./agent.js";
 import type { Backend, BackendWith } from "./backend.js";
 import type { Access, Routes, Stream } from "./endpoints.js";
+import type { Panes } from "./panes.js";
 
 /** The version of this contract. */
 export const API_VERSION = 1;
@@ -49,6 +51,9 @@ export interface SetupContext<Options> {
 /** What a plugin adds to the daemon. Each part is optional. */
 export interface Contribution<B = Backend> {
   readonly backend?: B;
+  /** Adapters for coding agents, by the name that `agent` in a request means. */
+  readonly agents?: Readonly<Record<string, Agent>>;
+  readonly panes?: Panes;
   /** Mounted at `/plugins/<instance>/`. */
   readonly routes?: Routes;
   /** WebSockets under the same prefix, by path. A path may have `:params`. */
