@@ -11,7 +11,9 @@ export default defineConfig({
   plugins: {
     tmux: {},
     pty: {},
+    "coding-agents": {},
     mcp: {},
+    // iterm2: {},
     // docker: { options: { image: "node:22" } },
     // ssh: { options: { hosts: { build: { hostname: "build.example.com" } } } },
     // audit: { use: "./audit-plugin.ts", options: {} },

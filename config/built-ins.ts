@@ -1,10 +1,26 @@
 /** What agentd knows about its own plugins. It is data here, so that the core names none of them. */
 
 /** The plugins that a bare name in `use` means. */
-export const BUILT_INS: readonly string[] = ["tmux", "pty", "docker", "ssh", "kubernetes", "mcp"];
+export const BUILT_INS: readonly string[] = [
+  "tmux",
+  "pty",
+  "docker",
+  "ssh",
+  "kubernetes",
+  "iterm2",
+  "in-process",
+  "coding-agents",
+  "mcp",
+];
 
 /** The plugins that load when the config lists none: those that need no settings. */
-export const DEFAULT_PLUGINS: readonly string[] = ["tmux", "pty", "mcp"];
+export const DEFAULT_PLUGINS: readonly string[] = [
+  "tmux",
+  "pty",
+  ...(process.platform === "darwin" ? ["iterm2"] : []),
+  "coding-agents",
+  "mcp",
+];
 
 /** With no backend chosen, the first of these that is configured and can run. */
 export const PREFERRED_BACKENDS: readonly string[] = ["tmux", "pty"];

@@ -25,3 +25,13 @@ export function defaultExportOf(module: unknown): unknown {
   }
   return exports.__esModule || exports[Symbol.toStringTag] === "Module" ? undefined : module;
 }
+
+/** Gives plugins their `importModule`. A relative path starts from `folder`. */
+export function importerIn(folder: string): (specifier: string) => Promise<unknown> {
+  return async (specifier) => {
+    const loader = await moduleLoader(folder);
+    const url = loader.esmResolve(specifier, { try: true });
+    if (!url) throw new Error(`"${specifier}" is neither a file nor a package that is found from ${folder}`);
+    return defaultExportOf(await loader.import(url));
+  };
+}

@@ -22,6 +22,8 @@ export interface ConfigOrigin {
 /** A config with no mistakes, its overrides applied and its plugins imported. */
 export interface ResolvedConfig {
   readonly file: string | undefined;
+  /** Where its relative paths start. */
+  readonly folder: string;
   readonly settings: Settings;
   readonly plugins: readonly ConfiguredPlugin[];
   /** An instance's exact name, or `auto`. Undefined if none was chosen. */
@@ -88,6 +90,7 @@ export async function resolveConfig(
   settings.server.port = overrides.port?.value ?? settings.server.port;
   return {
     file,
+    folder,
     settings,
     plugins,
     tls,

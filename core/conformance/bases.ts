@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import { builtInUrl, DEFAULT_PLUGINS } from "../../config/built-ins.js";
-import { defaultExportOf } from "../../config/modules.js";
+import { defaultExportOf, importerIn } from "../../config/modules.js";
 import { assertPlugin } from "../plugin/contract-check.js";
 import { checkOptions, type Instance, instantiate, NO_SESSIONS } from "../plugin/instance.js";
 import type { Logger } from "../plugin/plugin.js";
@@ -26,6 +26,7 @@ export async function openBase(wanted: BaseWanted, folder: string, log: Logger):
     log,
     stateDir: join(folder, name),
     sessions: NO_SESSIONS,
+    importModule: importerIn(process.cwd()),
     baseOf(other) {
       throw new BaseWanted(other);
     },

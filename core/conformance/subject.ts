@@ -2,6 +2,7 @@ import { randomBytes } from "node:crypto";
 import { mkdtemp, rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
+import { importerIn } from "../../config/modules.js";
 import type { Capabilities } from "../api/capabilities.js";
 import { within } from "../api/deadline.js";
 import { AgentdError } from "../api/errors.js";
@@ -72,6 +73,7 @@ export class Subject {
         log: SILENT,
         stateDir: join(this.#folder, "state"),
         sessions: NO_SESSIONS,
+        importModule: importerIn(process.cwd()),
         baseOf: (name) => {
           const base = this.#bases.get(name);
           const backend = this.options.backends?.[name] ?? base?.backend;

@@ -39,6 +39,8 @@ export interface SetupContext<Options> {
   readonly sessions: SessionObserver;
   /** A private, stable path for a unix socket, short enough on any system. Names of up to 16 bytes, all in one folder. */
   socketPath(name: string): string;
+  /** The default export of a file or package, found and loaded as a plugin's `use` is. */
+  importModule(specifier: string): Promise<unknown>;
   /** Registers a cleanup. They run in reverse order at shutdown, and after a failed `setup`. */
   onClose(cleanup: () => unknown): void;
   /** The backend of a plugin that is listed earlier in the config, to build on. Throws if it lacks what it `needs`. */

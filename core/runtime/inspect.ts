@@ -26,7 +26,7 @@ export async function inspect(config: ResolvedConfig): Promise<Inspection> {
     const stateDir = await mkdtemp(join(tmpdir(), "agentd-"));
     cleanups.add(() => rm(stateDir, { recursive: true, force: true }));
     const log = pino({ level: "silent" });
-    const plugins = await loadPlugins(config.plugins, { stateDir, log, cleanups, sessions: NO_SESSIONS });
+    const plugins = await loadPlugins(config, { stateDir, log, cleanups, sessions: NO_SESSIONS });
     const backends = new Backends(plugins);
     const backend = await backends.settleDefault(config.backend).then(
       () => backends.defaultName,

@@ -1,6 +1,7 @@
 import { join } from "node:path";
 import type { Logger as Pino } from "pino";
-import type { ConfiguredPlugin } from "../../config/plugins.js";
+import { importerIn } from "../../config/modules.js";
+import type { ResolvedConfig } from "../../config/resolve.js";
 import { messageOf } from "../api/errors.js";
 import type { CleanupStack } from "../plugin/cleanup-stack.js";
 import { type Base, instantiate } from "../plugin/instance.js";
@@ -16,7 +17,7 @@ export interface PluginHost {
 
 /** Sets the plugins up in the config's order. One that fails is rolled back, and the rest go on. */
 export async function loadPlugins(
-  configured: readonly ConfiguredPlugin[],
+  { plugins: configured, folder }: ResolvedConfig,
   host: PluginHost,
 ): Promise<LoadedPlugin[]> {
   const loaded: LoadedPlugin[] = [];
@@ -42,6 +43,7 @@ export async function loadPlugins(
         log,
         stateDir,
         sessions: host.sessions,
+        importModule: importerIn(folder),
         baseOf,
       });
       host.cleanups.add(instance.close);

@@ -108,7 +108,7 @@ async function assemble(
   for (const thread of [services.resolve(ScreenThread), services.resolve(RegexThread)])
     cleanups.add(() => thread.close());
 
-  const plugins = await loadPlugins(config.plugins, {
+  const plugins = await loadPlugins(config, {
     stateDir,
     log,
     cleanups,
