@@ -1,0 +1,3 @@
+import { z } from "agentd/plugin";
+
+export const optionsSchema = z.strictObject({});
