@@ -1,0 +1,73 @@
+import type { AgentAction, AgentEvent, AgentScreen, DriverContext, Json } from "agentd/plugin";
+
+/** What a CLI's title and screen say of it. */
+export type View =
+  /** It waits for a prompt. `hasDraft` says that its input holds text, which a placeholder is not. */
+  | { readonly kind: "ready"; readonly hasDraft: boolean }
+  | { readonly kind: "working" }
+  | Dialog
+  | PermissionDialog
+  /** It is starting, or shows something that the adapter does not know. */
+  | { readonly kind: "unknown" };
+
+/** Something that only a person can answer, such as a login or a question of trust. */
+export interface Dialog {
+  readonly kind: "dialog";
+  readonly reason: string;
+  /** For a panel that a slash command opens: its text answers that message, and the keys then close it. */
+  readonly panel?: { readonly text: string; readonly close: string };
+}
+
+/** A dialog that asks leave to use a tool. */
+export interface PermissionDialog {
+  readonly kind: "permission";
+  readonly reason: string;
+  /** Keys, pressed one at a time, that answer it once and never for always. */
+  readonly allow: readonly string[];
+  readonly deny: readonly string[];
+  /** Whether it asks about this. Be strict: a wrong yes approves something that nobody rated. */
+  isAbout(action: AgentAction): boolean;
+  /** For a CLI whose hooks tell of no request: what the dialog asks, if it shows the whole of it. */
+  readonly action?: AgentAction;
+}
+
+/** How a turn ended. */
+export type Ending = Omit<Extract<AgentEvent, { type: "turn_end" }>, "type">;
+
+/**
+ * What a line of a hook or transcript means. Most are reported as they are, and these are not:
+ * a `turn_end` waits until the screen is at rest, and a `permission` until its dialog is up.
+ */
+export type Sign =
+  | Exclude<AgentEvent, { type: "activity" | "hold" | "turn_start" }>
+  /** The CLI took a prompt, from agentd or from a person. Give one for each prompt. */
+  | { readonly type: "submitted"; readonly text: string }
+  /** Hands this JSONL file's lines to `transcript`. It does nothing for a file that is followed already. */
+  | { readonly type: "follow"; readonly path: string; readonly from: "start" | "end" }
+  /** Reads the rest of the file, and forgets it. */
+  | { readonly type: "unfollow"; readonly path: string };
+
+/** Makes signs of one session's lines. Within one pass, hooks come before transcripts. */
+export interface Reader {
+  hook?(line: Json): Sign[];
+  /** Called before each pass, several times a second, for a reader that must look for its transcripts. */
+  poll?(): Sign[];
+  transcript(line: Json, path: string): Sign[];
+  /** It is stored together with the place in each file. */
+  save?(): Json;
+}
+
+/** What the terminal driver must be told about one CLI. */
+export interface TerminalCli {
+  view(screen: AgentScreen): View;
+  /** `saved` is what the reader's `save` last gave. */
+  reader(saved: Json | undefined, context: DriverContext): Reader;
+  /** Its dialogs give their `action`, so they can be answered on a remote backend too. */
+  readonly readsRequests?: boolean;
+  /** The key that gives up a turn. */
+  readonly interrupt: string;
+  /** The key that empties the input. It is pressed only on text that agentd left there. */
+  readonly clear?: string;
+  /** Puts a prompt into the input without submitting it. The default is `pastePrompt`. */
+  paste?(terminal: Pick<DriverContext, "screen" | "write">, text: string): Promise<void>;
+}

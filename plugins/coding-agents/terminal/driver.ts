@@ -1,0 +1,219 @@
+import { setImmediate as nextTick, setTimeout as sleep } from "node:timers/promises";
+import {
+  type AgentMessage,
+  type Driver,
+  type DriverContext,
+  type Json,
+  messageOf,
+  type PermissionAnswer,
+  pastePrompt,
+} from "agentd/plugin";
+import type { TerminalCli, View } from "./cli.js";
+import { Sources } from "./sources.js";
+import { savedSchema } from "./state.js";
+import { Tracker } from "./tracker.js";
+
+const LOOK_EVERY_MS = 100;
+/** While the screen is still and no turn is under way, only every so many looks are taken. */
+const RESTING_LOOKS = 4;
+const PASTE_SHOWS_WITHIN_MS = 15_000;
+const KEY_ACTS_WITHIN_MS = 1500;
+const MOST_PRESSES = 5;
+/** A dialog that has just opened may ignore keys, and keys that come together are taken for a paste. */
+const BETWEEN_KEYS_MS = 200;
+
+const isEmpty = (view: View) => view.kind === "ready" && !view.hasDraft;
+const hasDraft = (view: View) => view.kind === "ready" && view.hasDraft;
+
+/** Drives a CLI's own interface, as a careful person would: it looks before each key. */
+class TerminalDriver {
+  private readonly sources: Sources;
+  private readonly tracker: Tracker;
+  private readonly timer: NodeJS.Timeout;
+  private view: View = { kind: "unknown" };
+  private isStale = true;
+  private isClosed = false;
+  private isSending = false;
+  private looking: Promise<void> | undefined;
+
+  constructor(
+    private readonly cli: TerminalCli,
+    private readonly context: DriverContext,
+  ) {
+    const saved = savedSchema.optional().parse(context.saved ?? undefined);
+    this.sources = new Sources(context, cli.reader(saved?.reader, context), saved?.offsets ?? {});
+    this.tracker = new Tracker(saved, performance.now());
+    let ticks = 0;
+    this.timer = setInterval(() => {
+      if (this.isStale || this.tracker.turn || ++ticks % RESTING_LOOKS === 0) void this.look();
+    }, LOOK_EVERY_MS).unref();
+  }
+
+  changed(): void {
+    this.isStale = true;
+  }
+
+  async send({ id, text }: AgentMessage, signal: AbortSignal): Promise<void> {
+    const { tracker } = this;
+    this.isSending = true;
+    try {
+      await this.clearOwnDraft();
+      if (!(await this.sees(isEmpty, PASTE_SHOWS_WITHIN_MS, signal)))
+        throw new Error("the agent's input was not free for a prompt");
+      tracker.ownsDraft = true;
+      this.context.report();
+      await (this.cli.paste ?? pastePrompt)(this.context, text);
+      if (!(await this.sees(hasDraft, PASTE_SHOWS_WITHIN_MS, signal)))
+        throw new Error("the prompt did not appear in the agent's input");
+      tracker.submitting = { id, isCommand: text.trimStart().startsWith("/") };
+      this.context.report();
+      const isTaken = () => !tracker.submitting;
+      if (await this.pressUntil("\r", hasDraft, isTaken)) return;
+      if (!(await this.sees(isTaken, PASTE_SHOWS_WITHIN_MS, signal)))
+        throw new Error("the agent did not take the prompt when Enter was pressed");
+    } finally {
+      this.isSending = false;
+      if (!this.isClosed) tracker.submitting = undefined;
+    }
+  }
+
+  async answer(id: string, { allow }: PermissionAnswer): Promise<void> {
+    const { requests, turn } = this.tracker;
+    const isAsking = (view: View) => requests.shownIn(view)?.id === id;
+    await sleep(BETWEEN_KEYS_MS);
+    for (let presses = 0; presses < MOST_PRESSES; presses++) {
+      await this.sees((view) => isAsking(view) || requests.reported()?.id !== id, KEY_ACTS_WITHIN_MS);
+      const dialog = this.view;
+      if (dialog.kind !== "permission" || !isAsking(dialog)) return;
+      if (turn && !allow) turn.isCancelled = true;
+      for (const [index, key] of (allow ? dialog.allow : dialog.deny).entries()) {
+        if (index > 0) await sleep(BETWEEN_KEYS_MS);
+        if (index > 0 && !(await this.sees(isAsking, 0))) return;
+        await this.context.write(key);
+      }
+      if (await this.sees((view) => !isAsking(view), KEY_ACTS_WITHIN_MS * 2)) {
+        if (!this.isClosed) this.context.report(...requests.end(id));
+        return;
+      }
+    }
+    this.context.report(
+      { type: "error", text: "the agent's dialog did not take the answer: attach, and answer it there" },
+      ...requests.end(id),
+    );
+  }
+
+  async interrupt(): Promise<void> {
+    const { turn } = this.tracker;
+    if (turn) turn.isCancelled = true;
+    const isBusy = (view: View) =>
+      view.kind === "working" || (turn !== undefined && view.kind !== "ready" && view.kind !== "unknown");
+    const isOver = () => this.tracker.turn !== turn;
+    if (turn) await this.sees((view) => isBusy(view) || isOver(), KEY_ACTS_WITHIN_MS);
+    await this.pressUntil(
+      this.cli.interrupt,
+      (view) => isBusy(view) && !isOver(),
+      (view) => !isBusy(view) || isOver(),
+    );
+  }
+
+  save(): Json {
+    // The round trip drops members that are undefined.
+    return JSON.parse(JSON.stringify({ version: 1, ...this.sources.save(), ...this.tracker.save() }));
+  }
+
+  async close(): Promise<void> {
+    this.isClosed = true;
+    clearInterval(this.timer);
+    while (this.hear()) await nextTick();
+    this.context.report(...this.tracker.finish());
+  }
+
+  /** Presses `key` whenever the view allows it, a few times at most, until it has had its effect. */
+  private async pressUntil(key: string, mayPress: (view: View) => boolean, isDone: (view: View) => boolean) {
+    for (let presses = 1; presses <= MOST_PRESSES; presses++) {
+      if (await this.sees(isDone, 0)) return true;
+      if (mayPress(this.view)) await this.context.write(key);
+      if (await this.sees(isDone, KEY_ACTS_WITHIN_MS * presses)) return true;
+    }
+    return false;
+  }
+
+  private async clearOwnDraft(): Promise<void> {
+    const { clear } = this.cli;
+    if (clear && this.tracker.ownsDraft) await this.pressUntil(clear, hasDraft, (view) => !hasDraft(view));
+    this.tracker.ownsDraft = false;
+  }
+
+  /** Whether a fresh look satisfies `wanted` within `ms`. */
+  private async sees(wanted: (view: View) => boolean, ms: number, signal?: AbortSignal): Promise<boolean> {
+    const deadline = performance.now() + ms;
+    await this.looking;
+    for (;;) {
+      signal?.throwIfAborted();
+      if (this.isClosed) throw new Error("the session is no longer driven");
+      this.isStale = true;
+      await this.look();
+      if (wanted(this.view)) return true;
+      if (performance.now() >= deadline) return false;
+      await sleep(LOOK_EVERY_MS / 2);
+    }
+  }
+
+  private look(): Promise<void> {
+    this.looking ??= this.catchUp()
+      .catch((error) => this.context.log.warn(`cannot follow the agent: ${messageOf(error)}`))
+      .finally(() => {
+        this.looking = undefined;
+      });
+    return this.looking;
+  }
+
+  private async catchUp(): Promise<void> {
+    const { tracker, context } = this;
+    if (this.isStale) {
+      this.isStale = false;
+      this.view = this.cli.view(await context.screen());
+    }
+    // The files are read after the screen, so the hook for a dialog that is up has been heard.
+    while (!this.isClosed && this.hear()) await nextTick();
+    if (this.isClosed) return;
+    const { view } = this;
+    const wasCommand = tracker.turn?.isCommand;
+    const events = tracker.see(view, performance.now());
+    if (events.length > 0) context.report(...events);
+    if (wasCommand && !tracker.turn && view.kind === "dialog" && view.panel)
+      await context.write(view.panel.close);
+    if (!this.isSending && !tracker.turn && view.kind === "ready") await this.tidy(view.hasDraft);
+  }
+
+  /** Deals with what a send or an interrupt left in the input, before a person adds to it. */
+  private async tidy(isLeft: boolean): Promise<void> {
+    const { tracker, cli } = this;
+    if (!tracker.ownsDraft) return;
+    tracker.ownsDraft = false;
+    tracker.submitting = undefined;
+    if (isLeft && cli.clear) await this.context.write(cli.clear);
+  }
+
+  /** Reports what one pass over the files gives, and says whether they had grown. */
+  private hear(): boolean {
+    const signs = this.sources.read();
+    if (signs) this.context.report(...signs.flatMap((sign) => this.tracker.hear(sign, performance.now())));
+    return signs !== undefined;
+  }
+}
+
+/** The driver for a CLI's terminal mode. Without a folder there are no hooks, so its dialogs are left to a person. */
+export function driveTerminal(cli: TerminalCli, context: DriverContext): Driver {
+  const driver = new TerminalDriver(cli, context);
+  return {
+    send: (message, signal) => driver.send(message, signal),
+    changed: () => driver.changed(),
+    interrupt: () => driver.interrupt(),
+    save: () => driver.save(),
+    close: () => driver.close(),
+    ...((context.folder !== undefined || cli.readsRequests) && {
+      answer: (id, answer) => driver.answer(id, answer),
+    }),
+  };
+}

@@ -1,0 +1,36 @@
+import { type AgentAction, z } from "agentd/plugin";
+
+const turnSchema = z.object({
+  /** It began with a slash command, which may never reach the model. */
+  isCommand: z.boolean(),
+  /** A hook has told of its prompt, so one should tell of its end. */
+  isHeard: z.boolean(),
+  hasWorked: z.boolean(),
+  /** agentd has pressed the key that gives it up. */
+  isCancelled: z.boolean(),
+  ending: z.object({ result: z.string(), error: z.string(), interrupted: z.boolean() }).partial().optional(),
+});
+
+const requestSchema = z.object({
+  id: z.string(),
+  action: z.custom<AgentAction>((value) => typeof value === "object"),
+  /** Its dialog has been seen, and the core has been told. */
+  isReported: z.boolean(),
+});
+
+/** What the terminal driver keeps for the next daemon. */
+export const savedSchema = z.object({
+  version: z.literal(1),
+  offsets: z.record(z.string(), z.number()),
+  reader: z.json().optional(),
+  turn: turnSchema.optional(),
+  requests: z.array(requestSchema),
+  /** Text in the input is agentd's own, such as a prompt that was not taken. */
+  ownsDraft: z.boolean(),
+  /** The message for which Enter may have been pressed. */
+  submitting: z.object({ id: z.string(), isCommand: z.boolean() }).optional(),
+});
+
+export type Saved = z.output<typeof savedSchema>;
+export type Turn = z.output<typeof turnSchema>;
+export type PermissionRequest = z.output<typeof requestSchema>;
