@@ -4,7 +4,9 @@ import { z } from "zod";
 import { type Reply, sendEvents } from "./model.js";
 import type { Subject } from "./subject.js";
 
-const parts = z.array(z.object({ text: z.string().default("") })).transform((all) => all.map(({ text }) => text));
+const parts = z
+  .array(z.object({ text: z.string().default("") }))
+  .transform((all) => all.map(({ text }) => text));
 const requestSchema = z.object({
   input: z.array(
     z.object({
