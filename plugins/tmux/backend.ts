@@ -12,7 +12,7 @@ import {
 } from "agentd/plugin";
 import { type Handle, parseHandle } from "./handle.js";
 import { Handover } from "./handover.js";
-import { Installation } from "./installation.js";
+import type { Installation } from "./installation.js";
 import type { Options } from "./options.js";
 import { PaneLink } from "./pane-link.js";
 import { TmuxProcess } from "./process.js";
@@ -27,9 +27,9 @@ export class TmuxBackend implements Backend<TmuxProcess> {
   /** Those that are still starting too. */
   readonly #processes = new Map<string, TmuxProcess>();
 
-  constructor(context: SetupContext<Options>) {
+  constructor(context: SetupContext<Options>, tmux: Installation) {
     this.name = context.name;
-    this.#tmux = new Installation(context);
+    this.#tmux = tmux;
     context.onClose(() => {
       for (const { link } of this.#processes.values()) link.close();
     });
