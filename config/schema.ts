@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { activitySchema } from "../core/api/agent.js";
 import { byteCount } from "../core/api/quantities.js";
 import { securityLevelSchema } from "../core/api/risk.js";
 import type { Plugin } from "../core/plugin/plugin.js";
@@ -27,6 +28,22 @@ export const pluginEntrySchema = z.strictObject({
 
 const patterns = z.array(z.string().trim().min(1, "a pattern cannot be empty")).default([]);
 
+const notifySchema = z
+  .strictObject({
+    on: z
+      .array(z.enum([...activitySchema.options, "exited", "approval"]))
+      .min(1)
+      .default(["needs_input", "idle"]),
+    url: z.url({ protocol: /^https?$/, error: "expected an http or https URL" }).optional(),
+    headers: z.record(z.string(), z.string()).optional(),
+    command: z
+      .array(z.string(), { error: 'expected an argument list, such as ["sh", "-c", "…"]' })
+      .refine(([program]) => Boolean(program), "needs a program as its first item")
+      .optional(),
+  })
+  .refine(({ url, command }) => !url !== !command, 'needs either "url" or "command"')
+  .refine(({ url, headers }) => url || !headers, '"headers" needs "url"');
+
 export const configSchema = z.strictObject({
   backend: z.string().trim().min(1).optional(),
   server: z
@@ -49,6 +66,7 @@ export const configSchema = z.strictObject({
       approvalTimeoutMs: z.int().min(1).default(900_000),
     })
     .prefault({}),
+  notify: z.array(notifySchema).default([]),
   terminal: z.strictObject({ scrollback: z.int().min(0).max(100_000).default(5000) }).prefault({}),
   recording: z
     .strictObject({ enabled: z.boolean().default(true), sessionSize: byteCount.prefault("256m") })

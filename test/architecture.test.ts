@@ -8,7 +8,8 @@ import { ROOT } from "./support/scratch.js";
 // biome-ignore format: a list
 const LAYERS = [
   "core/api", "core/client", "core/plugin", "config", "core/conformance", "core/store", "core/access",
-  "core/policy", "core/terminal", "core/sessions", "core/commands", "core/http", "core/runtime", "core/cli",
+  "core/policy", "core/terminal", "core/sessions", "core/commands", "core/agents", "core/http", "core/runtime",
+  "core/cli",
 ];
 
 /** These know programs such as `ssh` by name, which has nothing to do with the plugins that are called the same. */

@@ -12,7 +12,11 @@ export const ownerTokenPath = (stateDir: string): string => join(stateDir, "toke
 
 /** The owner token that is kept in the state folder, if there is one. */
 export function readOwnerToken(stateDir: string): string | undefined {
-  const path = ownerTokenPath(stateDir);
+  return readTokenFile(ownerTokenPath(stateDir));
+}
+
+/** Undefined for a file that is missing or empty. */
+export function readTokenFile(path: string): string | undefined {
   try {
     const token = readFileSync(path, "utf8").trim();
     return token ? checkToken(token, path) : undefined;

@@ -13,8 +13,9 @@ const LONGEST_TIMER_MS = 30_000;
 const UNSCOPED = { sessions: null, backends: null, profiles: null };
 const OWNER = { id: "owner", name: "owner", role: "owner", ...UNSCOPED } as const;
 
-const RESERVED_NAMES = /^owner$|^session |'s agent$/;
+const RESERVED_NAMES = /^(owner|pane)$|^session |'s agent$/;
 
+const paneIdOf = (session: string): string => `${session}-pane`;
 const digestOf = (token: string): string => createHash("sha256").update(token).digest("base64url");
 const msLeft = ({ expires_at }: TokenInfo): number =>
   expires_at === null ? Number.POSITIVE_INFINITY : Date.parse(expires_at) - Date.now();
@@ -64,6 +65,11 @@ export class Tokens {
     return id === OWNER.id ? this.#owner : this.#unexpired(this.#byId.get(id));
   }
 
+  /** Whether the token itself is an agent's, rather than a person's that is lent to one. */
+  isAgents({ id }: Pick<Principal, "id">): boolean {
+    return this.holder(id)?.role === "agent";
+  }
+
   /** The named tokens, oldest first. */
   list(): TokenInfo[] {
     return [...this.#byId.values()]
@@ -77,7 +83,7 @@ export class Tokens {
     if (name !== undefined && RESERVED_NAMES.test(name)) {
       throw new AgentdError(
         "name_taken",
-        `in a log, "${name}" would read as the owner, a session or a person's agent`,
+        `in a log, "${name}" would read as the owner, a pane, a session or a person's agent`,
         {
           hint: "Choose another name.",
         },
@@ -115,6 +121,27 @@ export class Tokens {
     const maker = this.#byId.get(creator.id);
     const endsWith = maker?.isSessions ? maker.endsWith : maker?.info.role === "agent" ? creator.id : null;
     return this.#issue({ info, isSessions: true, endsWith });
+  }
+
+  /** The token of the pane that shows a session. It is a person's, and reaches nothing else. */
+  createForPane(session: string): string {
+    const info: TokenInfo = {
+      id: paneIdOf(session),
+      name: "pane",
+      role: "operator",
+      sessions: [session],
+      backends: [],
+      profiles: null,
+      created_by: OWNER.name,
+      created_at: new Date().toISOString(),
+      expires_at: null,
+    };
+    return this.#issue({ info, isSessions: true, endsWith: null });
+  }
+
+  endOfSession(session: string): void {
+    this.end(session);
+    this.end(paneIdOf(session));
   }
 
   revoke(idOrName: string): TokenInfo {

@@ -1,6 +1,7 @@
 import { z } from "zod";
+import { ACTIVITIES } from "./levels.js";
 
-export const activitySchema = z.enum(["working", "idle", "needs_input"]);
+export const activitySchema = z.enum(ACTIVITIES);
 export const modeSchema = z.enum(["terminal", "structured"]);
 
 export const usageSchema = z.object({

@@ -1,2 +1,8 @@
 /** What an agent asks to do, by the approval's kind. */
-export const APPROVAL_VERBS = { command: "run", input: "type", session: "start" } as const;
+export const APPROVAL_VERBS = {
+  command: "run",
+  input: "type",
+  session: "start",
+  message: "send",
+  permission: "use a tool",
+} as const;

@@ -7,8 +7,10 @@ export const approvalSchema = z.object({
   id: z.string(),
   session_id: z.string(),
   kind: z
-    .enum(["command", "input", "session"])
-    .describe("A command to run, input for a running program, or a session to start."),
+    .enum(["command", "input", "session", "message", "permission"])
+    .describe(
+      "A command to run, input for a program, a session to start, a message to send, or a coding agent's own request.",
+    ),
   command: z.string().describe("Exactly what would be run or typed."),
   cwd: z.string().nullable(),
   risk: riskSchema,

@@ -24,6 +24,7 @@ export const eventSchema = z.object({
     "session.exited",
     "session.deleted",
     "session.log",
+    "session.activity",
     "approval.requested",
     "approval.decided",
     "reset",

@@ -1,6 +1,8 @@
 import { z } from "zod";
+import { activitySchema, modeSchema, usageSchema } from "./agent.js";
 import { reasonSchema } from "./approval.js";
 import { CAPABILITY_NAMES } from "./capabilities.js";
+import { messageTextSchema } from "./message.js";
 import { byteCount, seconds } from "./quantities.js";
 import { securityLevelSchema } from "./risk.js";
 import { MAX_SIZE, MIN_SIZE } from "./size.js";
@@ -62,6 +64,23 @@ export const createSessionSchema = z.strictObject({
   options: z.record(z.string(), z.unknown()).optional().describe("The backend's own, checked by its schema."),
   audience: audienceSchema.optional().describe("No agent token can see a `people` session."),
   security_level: securityLevelSchema.optional().describe("Left out, the config's `policy.level`."),
+  agent: z
+    .string()
+    .optional()
+    .describe("An adapter's name. `command` then replaces the adapter's own program."),
+  mode: modeSchema.optional().describe("Needs `agent`. Left out, `terminal` where the agent has it."),
+  prompt: messageTextSchema.optional().describe("Needs `agent`. A first message."),
+  args: z.array(osText).optional().describe("Needs `agent`. Arguments for the agent's program."),
+  resume: z
+    .string()
+    .optional()
+    .describe("An ended session, whose conversation and settings this one continues."),
+  pane: z
+    .boolean()
+    .optional()
+    .describe(
+      "Show it beside the caller, in the caller's own terminal. Left out, coding agents are where they can be.",
+    ),
   hold_output: z
     .boolean()
     .optional()
@@ -87,7 +106,13 @@ export const sessionSchema = z.object({
   security_level: securityLevelSchema,
   limits: z.object({ memory: z.number(), cpus: z.number(), pids: z.int() }).partial(),
   network: networkSchema.nullable(),
-  activity: z.enum(["working", "idle", "needs_input"]).nullable(),
+  agent: z.string().nullable(),
+  mode: modeSchema.nullable(),
+  activity: activitySchema.nullable().describe("Null without an agent, and once the session has ended."),
+  activity_reason: z.string().nullable().describe("What it waits for, where that is known."),
+  conversation_id: z.string().nullable().describe("The agent's own id, which a resume continues."),
+  resumed_from: z.string().nullable(),
+  usage: usageSchema,
   details: z.record(z.string(), z.string()).describe("Facts from the backend, such as `attach_command`."),
   warnings: z.array(z.string()).describe("What is degraded now, such as a recording on a full disk."),
   viewers: z.int(),

@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { activitySchema } from "./agent.js";
 import type { Approval } from "./approval.js";
 import type { ErrorBody } from "./errors.js";
 import { milliseconds } from "./quantities.js";
@@ -43,13 +44,19 @@ export const waitSchema = z
     control: sessionSchema.shape.control
       .optional()
       .describe("Who has control; `agent` waits for a hand-back."),
+    activity: z
+      .union([activitySchema, z.array(activitySchema).min(1)], {
+        error: `expected any of ${activitySchema.options.join(", ")}`,
+      })
+      .optional()
+      .describe("An agent's activity, or any of several."),
     scrollback: z.int().min(0).optional().describe("Lines of history to search too. Left out, all."),
     timeout_ms: milliseconds.default(30_000),
   })
   .refine(
-    ({ text, regex, idle_ms, exit, control }) =>
-      [text, regex, idle_ms, exit, control].filter((c) => c !== undefined).length === 1,
-    'needs exactly one of "text", "regex", "idle_ms", "exit" and "control"',
+    ({ text, regex, idle_ms, exit, control, activity }) =>
+      [text, regex, idle_ms, exit, control, activity].filter((c) => c !== undefined).length === 1,
+    'needs exactly one of "text", "regex", "idle_ms", "exit", "control" and "activity"',
   );
 
 export const waitResultSchema = z.object({ matched: z.boolean(), session: sessionSchema });

@@ -1,5 +1,5 @@
 import { stateFolder } from "../../config/folders.js";
-import { checkToken, readOwnerToken } from "../access/owner-token.js";
+import { checkToken, readOwnerToken, readTokenFile } from "../access/owner-token.js";
 import { AgentdError } from "../api/errors.js";
 import { type Client, createClient, type Endpoint } from "../client/index.js";
 import { type DaemonRecord, readDaemonRecord } from "../store/daemon-record.js";
@@ -45,9 +45,17 @@ export function isDaemonNamed(): boolean {
   return givenUrl() !== undefined;
 }
 
+function noTokenIn(file: string): never {
+  throw new AgentdError("unauthorized", `AGENTD_TOKEN_FILE names ${file}, which is missing or empty`, {
+    hint: "Correct it, or unset it.",
+  });
+}
+
 function tokenFor(local: DaemonRecord | undefined): string {
   const given = process.env.AGENTD_TOKEN?.trim();
   if (given) return checkToken(given, "AGENTD_TOKEN");
+  const file = process.env.AGENTD_TOKEN_FILE;
+  if (file) return readTokenFile(file) ?? noTokenIn(file);
   const refuse = (why: string): AgentdError =>
     new AgentdError("unauthorized", `there is no token to use: ${why}`, { hint: "Set AGENTD_TOKEN." });
   if (process.env.AGENTD_SESSION) {

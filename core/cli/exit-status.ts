@@ -4,6 +4,9 @@ import { shellWord } from "./output.js";
 
 /** As `timeout` reports it. */
 export const TIMED_OUT = 124;
+/** As a shell reports a command that it may not run, and one that Ctrl-C ended. */
+export const DENIED = 126;
+export const INTERRUPTED = 130;
 
 /** The status with which a shell would report this end. One that is unknown is a failure only if it has a reason. */
 export function statusOf({ code, signal, reason }: Ending): number {

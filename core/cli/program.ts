@@ -1,18 +1,13 @@
 import { Command, Option } from "commander";
 import { TOOL_SERVER } from "../../config/built-ins.js";
-import { SECURITY_LEVELS } from "../api/levels.js";
 import { VERSION } from "../api/version.js";
-import { duration, list, pairs, positiveNumber, wholeNumber } from "./arguments.js";
+import { duration, list, pairs, wholeNumber } from "./arguments.js";
 import { action, declarerOn, JSON_FLAG, SESSION } from "./declare.js";
+import { addAgentCommands } from "./program-agents.js";
 import { addControlCommands } from "./program-control.js";
+import { detachKeyOption, withStartOptions } from "./start-options.js";
 
 const CONFIG_FLAG = ["--config <file>", "the config file"] as const;
-
-function detachKeyOption(): Option {
-  return new Option("--detach-key <key>", 'the key that detaches, or "none"')
-    .default("C-]")
-    .env("AGENTD_DETACH_KEY");
-}
 
 /** Every command with its arguments. What each does is in `commands/`. */
 export function buildProgram(): Command {
@@ -24,37 +19,21 @@ export function buildProgram(): Command {
   const command = declarerOn(program);
 
   program.commandsGroup("Sessions:");
-  command("run", "start a session and attach to it", "run", "run -d --name web -- npm run dev")
-    .argument("[command...]", "the program and its arguments; left out, your shell")
-    .passThroughOptions()
-    .option("-b, --backend <name>", 'a configured backend, or "auto"')
-    .option("-n, --name <name>", "a name, unique among live sessions")
-    .option("-d, --detach", "print its id, and leave it running")
-    .option("--cwd <folder>", "where it starts; left out, here")
-    .option("-e, --env <NAME=VALUE>", "set a variable; repeatable", pairs)
-    .option("-l, --label <KEY=VALUE>", "add a label; repeatable", pairs)
-    .option(
-      "-o, --option <KEY=VALUE>",
-      "one of the backend's own options, as JSON or text; repeatable",
-      pairs,
+  withStartOptions(
+    command(
+      "run",
+      "start a session and attach to it",
+      "run",
+      "run -d --name web -- npm run dev",
+      'run --agent claude --prompt "fix the tests"',
     )
-    .option("--cols <number>", "its width; left out, this terminal's", wholeNumber)
-    .option("--rows <number>", "its height; left out, this terminal's", wholeNumber)
-    .option("--max-lifetime <time>", "end it after this long", duration)
-    .option("--idle-timeout <time>", "end it after this long with no input or output", duration)
-    .option("--memory <size>", "a limit such as 2g; needs resource_limits")
-    .option("--cpus <number>", "a limit in cores; needs resource_limits", positiveNumber)
-    .option("--pids <number>", "a limit on processes; needs resource_limits", wholeNumber)
-    .addOption(
-      new Option("--network <policy>", "needs network_policy").choices(["internet", "isolated", "host"]),
-    )
-    .addOption(
-      new Option("--audience <who>", "no agent can see a session for people").choices(["shared", "people"]),
-    )
-    .addOption(new Option("--level <level>", "how closely agents are held in it").choices(SECURITY_LEVELS))
-    .addOption(detachKeyOption())
-    .option("--json", "as --detach, and print the session as JSON")
-    .action(action(async () => (await import("./commands/run.js")).run));
+      .argument(
+        "[command...]",
+        "the program and its arguments; left out, your shell. With --agent, the agent's arguments",
+      )
+      .passThroughOptions()
+      .option("-a, --agent <name>", "a coding agent; `agentd agents` lists them"),
+  ).action(action(async () => (await import("./commands/run.js")).run));
   command("ls", "list the sessions", "ls", "ls --state running --label team=web")
     .option("-a, --all", "show every ended session, and not only the latest")
     .addOption(
@@ -96,8 +75,9 @@ export function buildProgram(): Command {
     .action(action(async () => (await import("./commands/terminal.js")).send));
   command(
     "wait",
-    "wait for a session's exit, for text, or for quiet",
+    "wait for a session's exit, for text, for quiet, or for its agent",
     "wait build",
+    "wait fixer --activity idle,needs_input",
     'wait web --text "ready" --timeout 1m',
   )
     .argument(...SESSION)
@@ -105,6 +85,10 @@ export function buildProgram(): Command {
     .option("--regex <pattern>", "until this matches there")
     .option("--idle <time>", "until there is no input or output for this long", duration)
     .addOption(new Option("--control <owner>", "until this side has control").choices(["agent", "user"]))
+    .option(
+      "-a, --activity <names>",
+      "until its agent is working, idle or needs_input; separate several by commas",
+    )
     .option("--exit", "until it exits, and exit with its status (the default)")
     .option("-t, --timeout <time>", "give up after this long, with status 124", duration)
     .option(...JSON_FLAG)
@@ -136,6 +120,7 @@ export function buildProgram(): Command {
     .argument(...SESSION)
     .action(action(async () => (await import("./commands/history.js")).recording));
 
+  addAgentCommands(program);
   addControlCommands(program);
 
   program.commandsGroup("The daemon:");

@@ -1,3 +1,4 @@
+import type { AgentInfo, UsageReport } from "../api/agent.js";
 import type { BackendCapabilities, DaemonInfo, PluginInfo, StopResult } from "../api/daemon.js";
 import type { DaemonEvent } from "../api/history.js";
 import type { Risk } from "../api/risk.js";
@@ -5,6 +6,7 @@ import { ApprovalsClient } from "./approvals.js";
 import { CommandsClient } from "./commands.js";
 import { type ClientOptions, Connection, type RequestOptions } from "./connection.js";
 import { type EventOptions, followEvents } from "./events.js";
+import { MessagesClient } from "./messages.js";
 import { SessionsClient } from "./sessions.js";
 import { TokensClient } from "./tokens.js";
 import type { Socket, SocketListener } from "./transport.js";
@@ -14,6 +16,7 @@ export class Client {
   readonly #connection: Connection;
   readonly sessions: SessionsClient;
   readonly commands: CommandsClient;
+  readonly messages: MessagesClient;
   readonly approvals: ApprovalsClient;
   readonly tokens: TokensClient;
   #asAgent: Client | undefined;
@@ -23,6 +26,7 @@ export class Client {
     this.#connection = connection;
     this.sessions = new SessionsClient(this.#connection);
     this.commands = new CommandsClient(this.#connection);
+    this.messages = new MessagesClient(this.#connection);
     this.approvals = new ApprovalsClient(this.#connection);
     this.tokens = new TokensClient(this.#connection);
   }
@@ -41,6 +45,16 @@ export class Client {
   /** What a backend can do. Left out, the default backend. */
   capabilities(backend?: string): Promise<BackendCapabilities> {
     return this.request("GET", "/v1/capabilities", { query: { backend } });
+  }
+
+  /** The agents that a request's `agent` can name. */
+  async agents(): Promise<AgentInfo[]> {
+    return (await this.request<{ agents: AgentInfo[] }>("GET", "/v1/agents")).agents;
+  }
+
+  /** Adds up usage over the sessions that have every `label`; with `by`, also for each value of that label. */
+  usage(query: { label?: readonly string[]; by?: string } = {}): Promise<UsageReport> {
+    return this.request("GET", "/v1/usage", { query });
   }
 
   async plugins(): Promise<PluginInfo[]> {

@@ -1,11 +1,12 @@
-import type { CommandInfo, CommandState, Exec } from "../api/command.js";
+import type { CommandInfo, Exec } from "../api/command.js";
+import type { MessageInfo } from "../api/message.js";
 import type { Connection, OnceOptions } from "./connection.js";
 import { sessionPath } from "./sessions.js";
 
-const OPEN_STATES: readonly CommandState[] = ["queued", "awaiting_approval", "running"];
+const OPEN_STATES: readonly string[] = ["queued", "awaiting_approval", "running"];
 
-/** Whether a command is over, so that it will not change again. */
-export function hasEnded({ state }: Pick<CommandInfo, "state">): boolean {
+/** Whether a command or a message is over, so that it will not change again. */
+export function hasEnded({ state }: Pick<CommandInfo | MessageInfo, "state">): boolean {
   return !OPEN_STATES.includes(state);
 }
 

@@ -1,11 +1,13 @@
 /** `agentd/client`: a typed client for the daemon's API. */
 
+export type { Activity, AgentInfo, AgentMode, Usage, UsageReport } from "../api/agent.js";
 export type { Approval, Decision } from "../api/approval.js";
 export type { Capabilities, Capability } from "../api/capabilities.js";
 export type { CommandInfo, CommandState, Exec } from "../api/command.js";
 export type { BackendCapabilities, DaemonInfo, PluginInfo, StopResult } from "../api/daemon.js";
 export { AgentdError, type ErrorBody, type ErrorCode, isAgentdError } from "../api/errors.js";
 export type { DaemonEvent, Json, LogEntry, LogPage, LogQuery } from "../api/history.js";
+export type { MessageInfo, SendMessage } from "../api/message.js";
 export type { Risk, RiskLevel, SecurityLevel } from "../api/risk.js";
 export type { Role } from "../api/roles.js";
 export type { ControlChange, CreateSession, ExitStatus, SessionInfo, SessionState } from "../api/session.js";
@@ -27,6 +29,7 @@ export { type Client, createClient } from "./client.js";
 export { type CommandsClient, hasEnded } from "./commands.js";
 export type { ClientOptions, OnceOptions, RequestOptions } from "./connection.js";
 export type { EventOptions } from "./events.js";
+export type { MessagesClient } from "./messages.js";
 export type { SessionFilter, SessionsClient } from "./sessions.js";
 export type { TokensClient } from "./tokens.js";
 export type { Endpoint, Socket, SocketListener } from "./transport.js";

@@ -1,3 +1,4 @@
+import type { Usage } from "../api/agent.js";
 import type { LogPage, LogQuery } from "../api/history.js";
 import type { SecurityLevel } from "../api/risk.js";
 import type { ControlChange, CreateSession, SessionInfo, SessionState } from "../api/session.js";
@@ -68,6 +69,16 @@ export class SessionsClient {
   /** An agent may only make it stricter. */
   setSecurityLevel(id: string, level: SecurityLevel): Promise<SessionInfo> {
     return this.connection.call("POST", sessionPath(id, "/security-level"), { body: { level } });
+  }
+
+  /** Stops its agent's turn, and leaves the agent running. */
+  interrupt(id: string): Promise<SessionInfo> {
+    return this.connection.json("POST", sessionPath(id, "/interrupt"));
+  }
+
+  /** The tokens and cost that its agent has reported. */
+  usage(id: string): Promise<Usage> {
+    return this.connection.call("GET", sessionPath(id, "/usage"));
   }
 
   health(id: string): Promise<Health> {

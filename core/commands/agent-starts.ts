@@ -5,15 +5,16 @@ import { Tokens } from "../access/tokens.js";
 import type { SecurityLevel } from "../api/risk.js";
 import type { SessionRequest } from "../api/session.js";
 import { quoted } from "../api/shell-quoting.js";
+import type { Place } from "../policy/risk/rater.js";
 import { Backends } from "../sessions/backends.js";
 import { isRemoteShell } from "../sessions/environment.js";
 import type { Session } from "../sessions/session.js";
 import { Sessions } from "../sessions/sessions.js";
-import { type Hold, Starter } from "../sessions/starter.js";
+import { type Hold, Starter, type StartPlan } from "../sessions/starter.js";
 import type { Commit } from "../store/idempotency.js";
 import { Approvals, outcomeOf } from "./approvals.js";
 import { type Bounds, inherit } from "./inheritance.js";
-import { deniedByPolicy, judgementOf, Policy, worstOf } from "./policy.js";
+import { deniedByPolicy, type Judgement, judgementOf, Policy, worstOf } from "./policy.js";
 import { readerOf } from "./shell/prompt-signs.js";
 import { heldVariables } from "./start-variables.js";
 
@@ -29,6 +30,15 @@ function isPlainShell(command: readonly string[]): boolean {
   );
 }
 
+/** A coding agent to start, which is not judged by its command line. */
+export interface Teammate {
+  /** What an approval shows. */
+  readonly text: string;
+  /** A backend that it may use unasked, though its creator has another. */
+  readonly freeBackend: string | undefined;
+  judge(level: SecurityLevel, place: Place): Promise<Judgement>;
+}
+
 /** Sessions that agents start. Each gets its creator's bounds, and its program is judged as a command would be. */
 @injectable()
 export class AgentStarts {
@@ -42,25 +52,31 @@ export class AgentStarts {
     @inject("settings") private readonly settings: Settings,
   ) {}
 
-  async create(asked: SessionRequest, agent: Principal, commit: Commit): Promise<Session> {
+  async create(
+    asked: SessionRequest,
+    agent: Principal,
+    commit: Commit,
+    plan: StartPlan,
+    teammate?: Teammate,
+  ): Promise<Session> {
     const creator = this.sessions.creatorOf(agent);
     const bounds = await this.#boundsOf(agent, creator, asked);
-    const { name: backend } = await this.backends.choose(asked.backend ?? bounds.backend, asked.caller?.env);
+    // A session's own terminal is agentd's, so there `auto` can only mean the same again.
+    const wanted = creator && this.backends.isAuto(asked.backend) ? undefined : asked.backend;
+    const { name: backend } = await this.backends.choose(wanted ?? bounds.backend, asked.caller?.env);
     // A token's own list of backends is a person's leave to use any of them.
-    const isAllowed = !creator && agent.backends?.includes(backend);
+    const isAllowed = (!creator && agent.backends?.includes(backend)) || backend === teammate?.freeBackend;
     const inherited = inherit({ ...asked, backend }, isAllowed ? { ...bounds, backend } : bounds);
     const level = inherited.request.security_level;
     const [request, dropped] = await this.#withoutHeldOfCaller(inherited.request, agent, level);
 
     const { command, cwd } = await this.starter.preview(request);
-    const program = command.map(quoted).join(" ");
+    const program = teammate?.text ?? command.map(quoted).join(" ");
     const variables = await heldVariables(request.env, level, this.policy);
     const text = [...variables.map((variable) => variable.text), program].join(" ");
     const place = { cwd, home: process.env.HOME, workspace: creator?.record.cwd ?? cwd };
     const judgement = worstOf(
-      isPlainShell(command)
-        ? judgementOf("safe", "starts a shell", level)
-        : await this.policy.judge(program, level, place),
+      await (teammate?.judge(level, place) ?? this.#judge(command, level, place)),
       ...inherited.wider.map((reason) => judgementOf("high", reason, level)),
       ...variables.map((variable) => variable.judgement),
     );
@@ -86,18 +102,21 @@ export class AgentStarts {
       const approval = await this.approvals.outcome(id);
       return approval && approval.state !== "approved" ? outcomeOf(approval) : undefined;
     };
-    const session = await this.starter.create(
-      request,
-      agent,
-      commit,
-      judgement.action === "ask" ? hold : undefined,
-    );
+    const session = await this.starter.create(request, agent, commit, {
+      ...plan,
+      hold: judgement.action === "ask" ? hold : undefined,
+    });
     if (dropped.length > 0)
       session.log({
         kind: "warning",
         text: `it did not get its caller's ${dropped.join(", ")}, which can run code`,
       });
     return session;
+  }
+
+  async #judge(command: readonly string[], level: SecurityLevel, place: Place): Promise<Judgement> {
+    if (isPlainShell(command)) return judgementOf("safe", "starts a shell", level);
+    return this.policy.judge(command.map(quoted).join(" "), level, place);
   }
 
   async #boundsOf(agent: Principal, creator: Session | undefined, request: SessionRequest): Promise<Bounds> {
@@ -120,7 +139,7 @@ export class AgentStarts {
     level: SecurityLevel,
   ): Promise<[SessionRequest, dropped: string[]]> {
     const { caller } = request;
-    if (!caller?.env || this.tokens.holder(agent.id)?.role !== "agent") return [request, []];
+    if (!caller?.env || !this.tokens.isAgents(agent)) return [request, []];
     const dropped = (await heldVariables(caller.env, level, this.policy)).map(({ name }) => name);
     const env = Object.fromEntries(
       Object.entries(caller.env).flatMap(([name, value]) => {

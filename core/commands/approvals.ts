@@ -155,9 +155,11 @@ export class Approvals {
       else if (++ticks % TICKS_PER_SAVE === 0) this.store.save(pending.record);
     });
     const token = this.tokens.holder(record.by.id)?.ended;
+    // A coding agent asks in its session's name, whether or not that has a token.
+    const isOwn = record.kind === "permission";
     const check = (): void => {
       if (!session.isLive) this.withdraw(id, "the session has ended");
-      else if (token?.aborted !== false) this.withdraw(id, "the token that asked has ended");
+      else if (!isOwn && token?.aborted !== false) this.withdraw(id, "the token that asked has ended");
     };
     const unwatch = session.watch(check);
     token?.addEventListener("abort", check);

@@ -15,6 +15,7 @@ import { Approvals } from "./approvals.js";
 import { Command, infoOf } from "./command.js";
 import { CommandQueue } from "./command-queue.js";
 import { Policy } from "./policy.js";
+import { runsAgent } from "./shell/refusals.js";
 import { Turns } from "./turns.js";
 
 const MOST_OPEN = 256;
@@ -101,6 +102,7 @@ export class Commands {
   }
 
   async #admit(session: Session, request: ExecRequest, by: Actor, commit: Commit): Promise<string> {
+    if (session.record.agent !== null) throw runsAgent(session.record.agent);
     requireCapability(session.record, "terminal_streaming", "run a command in a shell");
     requireCapability(session.record, "interactive", "run a command in a shell");
     await session.located;

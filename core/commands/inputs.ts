@@ -10,7 +10,7 @@ import { Commands } from "./commands.js";
 import { excerptOf } from "./excerpt.js";
 import { judgeInput } from "./input-policy.js";
 import { deniedByPolicy, Policy } from "./policy.js";
-import { useExec } from "./shell/refusals.js";
+import { useExec, useMessages } from "./shell/refusals.js";
 import { Turns } from "./turns.js";
 import { EMPTY_LINE, readInput, type TypedLine } from "./typed-lines.js";
 
@@ -95,6 +95,7 @@ export class Inputs {
     await session.located;
     linkOf(session);
     session.control.admit(by);
+    if (session.record.agent !== null) throw useMessages();
     const { current, shell } = this.commands.queueOf(session);
     if (current) return current.record.id;
     if (await shell.isAtPrompt()) throw useExec();

@@ -5,6 +5,7 @@ import type { Settings } from "../../config/schema.js";
 import { ownerTokenPath } from "../access/owner-token.js";
 import { AgentdError } from "../api/errors.js";
 import { RISK_LEVELS, type Risk, type RiskLevel, type SecurityLevel } from "../api/risk.js";
+import { quoted } from "../api/shell-quoting.js";
 import { SHORT_SOCKETS_FOLDER } from "../plugin/socket-path.js";
 import { actionFor, decide, type Guarded, type Verdict } from "../policy/decide.js";
 import { type Place, type Rating, rate, ratingOf } from "../policy/risk/rater.js";
@@ -73,6 +74,16 @@ export class Policy {
     const { parts } = await rate(line, place);
     return this.#judge(
       ratingOf(parts.filter(({ kind }) => kind !== "unparsed" && kind !== "unnamed")),
+      level,
+    );
+  }
+
+  /** For a coding agent's tool that is no shell command. The config's patterns match its name. */
+  async judgeTool(name: string, risk: RiskLevel, level: SecurityLevel): Promise<Judgement> {
+    const { parts } = await rate(quoted(name));
+    const reasons = [`uses the tool ${name}`];
+    return this.#judge(
+      { level: risk, reasons, parts: parts.map((part) => ({ ...part, level: risk, reasons })) },
       level,
     );
   }

@@ -3,17 +3,17 @@ import type { SecurityLevel } from "../api/risk.js";
 import type { ControlChange } from "../api/session.js";
 import { linkOf, writeBriefly } from "../sessions/actions.js";
 import type { Session } from "../sessions/session.js";
-import type { Commands } from "./commands.js";
+import type { CommandQueue } from "./command-queue.js";
 import { refuseLooser } from "./inheritance.js";
 
 const CTRL_C = Buffer.of(0x03);
 
 /** Takes control for a person, or hands it back. With `interrupt`, it resolves once what was running has stopped. */
 export async function changeControl(
-  commands: Commands,
   session: Session,
   { owner, interrupt, reason }: ControlChange,
   person: Actor,
+  stopWork: (why: string) => Promise<void>,
 ): Promise<void> {
   if (owner === "agent") return session.control.handBack(person, reason || undefined);
   if (!session.isLive) linkOf(session);
@@ -22,8 +22,16 @@ export async function changeControl(
 
   await session.located;
   linkOf(session);
-  const queue = commands.queueOf(session);
-  const why = `${person.name} took over${reason ? `: ${reason}` : ""}`;
+  await stopWork(`${person.name} took over${reason ? `: ${reason}` : ""}`);
+}
+
+/** Stops what runs in a plain session, for a person who has taken it over. */
+export async function stopCommands(
+  queue: CommandQueue,
+  session: Session,
+  person: Actor,
+  why: string,
+): Promise<void> {
   const { current } = queue;
   if (current) {
     // What was queued counted on the command before it.

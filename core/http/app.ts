@@ -16,6 +16,7 @@ import { hostAndOrigin, identify, limitBody } from "./guards.js";
 import { openApiDocument } from "./openapi.js";
 import { mountPlugin } from "./plugin-endpoints.js";
 import { mountRoute, type Route, route } from "./route.js";
+import { AgentRoutes } from "./routes/agents.js";
 import { CommandRoutes } from "./routes/commands.js";
 import { ControlRoutes } from "./routes/control.js";
 import { type Daemon, DaemonRoutes } from "./routes/daemon.js";
@@ -48,6 +49,7 @@ export class App {
     @inject(HistoryRoutes) historyRoutes: HistoryRoutes,
     @inject(CommandRoutes) commandRoutes: CommandRoutes,
     @inject(ControlRoutes) controlRoutes: ControlRoutes,
+    @inject(AgentRoutes) agentRoutes: AgentRoutes,
     @inject(TokenRoutes) tokenRoutes: TokenRoutes,
     @inject(Tokens) tokens: Tokens,
     @inject(Backends) backends: Backends,
@@ -65,6 +67,7 @@ export class App {
         historyRoutes,
         commandRoutes,
         controlRoutes,
+        agentRoutes,
         tokenRoutes,
       ].flatMap((group) => group.routes),
       route({

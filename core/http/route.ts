@@ -41,6 +41,11 @@ export const waitQuery = z.strictObject({
   wait_ms: queryInteger.pipe(milliseconds).default(0).describe("How long to wait for it."),
 });
 
+/** The query of a route that lists the latest of something. */
+export const latestQuery = z.strictObject({
+  limit: queryInteger.pipe(z.int().min(1).max(1000)).default(200),
+});
+
 const NOTHING = z.strictObject({});
 
 /** Returns its argument, and lets the compiler hold the handler to the schemas. */

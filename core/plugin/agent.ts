@@ -46,7 +46,9 @@ export type AgentEvent =
   | { readonly type: "permission"; readonly id: string; readonly action: AgentAction }
   /** The agent no longer waits for that answer, as when a person gave one in its own dialog. */
   | { readonly type: "permission_end"; readonly id: string }
-  | { readonly type: "error" | "notice"; readonly text: string };
+  | { readonly type: "error" | "notice"; readonly text: string }
+  /** The agent can never work, as when it is not logged in. Its messages fail, and the session is ended. */
+  | { readonly type: "fatal"; readonly text: string };
 
 /** A prompt for an agent. */
 export interface AgentMessage {
@@ -114,18 +116,20 @@ export interface Driver {
   read?(line: Json): boolean;
   /** Terminal mode: the screen may have changed. It is also called after a restart of the daemon. */
   changed?(): void;
-  /** Without it, policy cannot hold this agent's tools, so it rates other agents' messages to it as typed input. */
+  /** Needed by a driver that reports `permission`. */
   answer?(id: string, answer: PermissionAnswer): void | Promise<void>;
   /** Asks the agent to give up its turn. Report the `turn_end` once it has. */
   interrupt?(): void | Promise<void>;
   /** What a driver in the next daemon needs to go on. It is stored often: keep it small, versioned and free of secrets. */
   save?(): Json;
-  /** The session has ended, or the daemon is stopping. Reports are taken until this resolves. */
-  close?(): void | Promise<void>;
+  /** The daemon is stopping, or the session has ended. If it has ended, reports are taken until this resolves. */
+  close?(hasEnded: boolean): void | Promise<void>;
 }
 
 /** One way to run an agent. */
 export interface AgentRunner {
+  /** The agent asks before it acts. If not, each line of another agent's message to it is also rated as a command. */
+  readonly asksPermission?: boolean;
   /** `env` is what the program would get. Left out, the program gets the user's arguments alone. */
   launch?(session: AgentSession, env: Readonly<Record<string, string>>): AgentLaunch | Promise<AgentLaunch>;
   /** Called before the program starts, and again in each later daemon. It may report and write at once. */

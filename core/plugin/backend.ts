@@ -4,6 +4,7 @@ import type { ExitStatus } from "../api/session.js";
 import type { Size } from "../api/size.js";
 import type { Health } from "../api/terminal.js";
 import type { Schema } from "../api/validation.js";
+import type { AgentMessage } from "./agent.js";
 
 /** What to start. */
 export interface Launch extends Size {
@@ -81,6 +82,8 @@ export interface Process {
   health?(): Promise<Health>;
   /** The screen's text, for a backend without `terminal_streaming`. */
   readScreen?(): Promise<string>;
+  /** Takes messages in place of typing, where the session has no agent. Resolves at the turn's end, with any answer. */
+  message?(message: AgentMessage): Promise<string | undefined> | Promise<void>;
   /** Needs `persistence`. What `recover` is given: stored, so give it a version and no secret. */
   readonly handle?: Json;
   /** The first `offset` bytes of output are stored, and `recover` will not ask for them. */
@@ -98,7 +101,13 @@ export interface Process {
 /** Whether a backend can run here now. If not, `reason` says why, and `hint` what to do. */
 export type Availability =
   | { readonly available: true; readonly detail?: string }
-  | { readonly available: false; readonly reason: string; readonly hint?: string };
+  | {
+      readonly available: false;
+      readonly reason: string;
+      readonly hint?: string;
+      /** It cannot start sessions now, and can still list and recover those that it has. */
+      readonly keepsSessions?: boolean;
+    };
 
 /** A process that this installation started. */
 export interface Found {

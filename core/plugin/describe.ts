@@ -21,7 +21,9 @@ export function isMiddleware({
 async function describePlugin(plugin: LoadedPlugin): Promise<PluginInfo> {
   const { name, instance, failure } = plugin;
   const availability = await plugin.availability();
-  const { available: _available, ...findings } = availability;
+  const findings = availability.available
+    ? { detail: availability.detail }
+    : { reason: availability.reason, hint: availability.hint };
   if (!instance || failure !== undefined)
     return { name, state: "failed", ...findings, routes: [], streams: [] };
 

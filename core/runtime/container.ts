@@ -2,6 +2,7 @@ import "reflect-metadata";
 import { container, type DependencyContainer } from "tsyringe";
 import type { Settings } from "../../config/schema.js";
 import { Tokens } from "../access/tokens.js";
+import { Conversations } from "../agents/conversations.js";
 import { Approvals } from "../commands/approvals.js";
 import { Commands } from "../commands/commands.js";
 import { Inputs } from "../commands/inputs.js";
@@ -29,6 +30,8 @@ export interface Values {
   ownerToken: string;
   address: Address;
   log: Logger;
+  /** The command that runs this installation's CLI. */
+  cli: readonly string[];
   plugins: readonly LoadedPlugin[];
   daemon: Daemon;
 }
@@ -36,8 +39,8 @@ export interface Values {
 /** Services with more than one user. Any other is made where it is resolved. */
 // biome-ignore format: a list
 const SHARED: readonly (new (...dependencies: never[]) => unknown)[] = [
-  Approvals, Backends, Commands, Events, Idempotency, Inputs, Journal, Policy, RegexThread, ScreenThread,
-  SessionLog, Sessions, SessionStore, Starter, Terminals, Tokens,
+  Approvals, Backends, Commands, Conversations, Events, Idempotency, Inputs, Journal, Policy, RegexThread,
+  ScreenThread, SessionLog, Sessions, SessionStore, Starter, Terminals, Tokens,
 ];
 
 /** A container of its own for each runtime, so that one process can hold several. */

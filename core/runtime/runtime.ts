@@ -1,8 +1,11 @@
 import "reflect-metadata";
 import { join } from "node:path";
+import { fileURLToPath } from "node:url";
 import type { ResolvedConfig } from "../../config/resolve.js";
 import { DEFAULT_PORT } from "../../config/schema.js";
 import { checkToken, ensureOwnerToken } from "../access/owner-token.js";
+import { Conversations } from "../agents/conversations.js";
+import { Notifier } from "../agents/notifier.js";
 import type { DaemonInfo, StopResult } from "../api/daemon.js";
 import { deferred } from "../api/deadline.js";
 import { VERSION } from "../api/version.js";
@@ -30,6 +33,8 @@ import { ScreenThread } from "../terminal/screen/screen-thread.js";
 import { createContainer, observerOf, provide } from "./container.js";
 import { createLogger, type LogDestination, toStandardError } from "./logger.js";
 import { loadPlugins } from "./plugins.js";
+
+const CLI = [process.execPath, fileURLToPath(new URL("../cli/main.js", import.meta.url))];
 
 /** A daemon that is listening. */
 export interface Runtime {
@@ -104,7 +109,7 @@ async function assemble(
   const address = { url: await listener.listen(portsFor(config, boot)), certificate: config.tls?.cert };
 
   const services = createContainer(database);
-  provide(services, { settings: config.settings, stateDir, ownerToken: token, address, log });
+  provide(services, { settings: config.settings, stateDir, ownerToken: token, address, log, cli: CLI });
   for (const thread of [services.resolve(ScreenThread), services.resolve(RegexThread)])
     cleanups.add(() => thread.close());
 
@@ -119,11 +124,16 @@ async function assemble(
   const notice = await backends.settleDefault(config.backend);
 
   const shutdown = services.resolve(Shutdown);
-  cleanups.add(() => shutdown.releaseSessions());
   const approvals = services.resolve(Approvals);
   cleanups.add(() => approvals.close());
-  // Before recovery, which replays the output in which a command may have ended.
+  const notifier = services.resolve(Notifier);
+  cleanups.add(() => notifier.close());
+  // Before recovery, which replays the output in which a command or a turn may have ended.
   services.resolve(Commands);
+  const conversations = services.resolve(Conversations);
+  cleanups.add(() => conversations.close());
+  cleanups.add(() => shutdown.releaseSessions());
+  cleanups.add(() => conversations.settle());
   const recovery = services.resolve(Recovery);
   cleanups.add(() => recovery.close());
   await recovery.begin();

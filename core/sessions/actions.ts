@@ -1,7 +1,7 @@
 import { constants } from "node:os";
 import type { Actor } from "../access/principal.js";
 import { requireCapability } from "../api/capabilities.js";
-import { within } from "../api/deadline.js";
+import { deferred, within } from "../api/deadline.js";
 import { AgentdError, messageOf } from "../api/errors.js";
 import { suggest } from "../api/nearest.js";
 import type { Size } from "../api/size.js";
@@ -30,6 +30,29 @@ export function linkOf({ link, record }: Session): ProcessLink {
     {
       hint:
         record.state === "exited" ? "Its screen and log can still be read." : "Try again once it is running.",
+    },
+  );
+}
+
+/** Waits out a start or an outage. Throws if the session ends or is let go first. */
+export async function untilRunning(session: Session): Promise<ProcessLink> {
+  while (session.isLive && !session.isClosed && session.record.state !== "running") {
+    const changed = deferred();
+    const unwatch = session.watch(() => changed.resolve());
+    await changed.promise;
+    unwatch();
+  }
+  return linkOf(session);
+}
+
+/** Throws the 409 for a session that runs no coding agent, and so `lacks` something. */
+export function requireAgent({ record }: Session, lacks: string): void {
+  if (record.agent !== null) return;
+  throw new AgentdError(
+    "not_an_agent",
+    `session "${record.name ?? record.id}" runs a plain program, so it ${lacks}`,
+    {
+      hint: "Drive it with exec, input and waits for text or quiet, or start a coding agent with `agent` (--agent).",
     },
   );
 }

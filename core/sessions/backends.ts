@@ -67,10 +67,15 @@ export class Backends {
     return first && !chosen ? `${first.message}; new sessions use ${found.name}` : undefined;
   }
 
+  /** Whether a request that names this backend, or none, leaves the choice to the caller's terminal. */
+  isAuto(name: string | undefined): boolean {
+    return (name?.trim() || this.defaultName).toLowerCase() === AUTO;
+  }
+
   /** The backend that a request means, whether or not it can run now. `env` is the caller's, for `auto`. */
   async choose(name: string | undefined, env: Environment = process.env): Promise<ConfiguredBackend> {
     const wanted = name?.trim() || this.defaultName;
-    if (wanted.toLowerCase() === AUTO) return (await this.#firstReady(autoBackends(env))).found;
+    if (this.isAuto(wanted)) return (await this.#firstReady(autoBackends(env))).found;
 
     const matched = matchName(
       wanted,
@@ -99,6 +104,14 @@ export class Backends {
     const found = await this.choose(name, env);
     const availability = await found.plugin.availability();
     if (!availability.available) throw unavailable(found.name, availability);
+    return found;
+  }
+
+  /** As `ready`, for a backend's existing sessions. */
+  async reachable(name: string): Promise<ConfiguredBackend> {
+    const found = await this.choose(name);
+    const availability = await found.plugin.availability();
+    if (!availability.available && !availability.keepsSessions) throw unavailable(found.name, availability);
     return found;
   }
 

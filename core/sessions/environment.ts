@@ -22,7 +22,7 @@ export interface Surroundings {
 
 /** These belong to the daemon or session that the caller runs in, or to the caller's shell. */
 const NOT_INHERITED =
-  /^(AGENTD_(TOKEN|URL|SESSION)|PWD|OLDPWD|_|NOTIFY_SOCKET|INVOCATION_ID|JOURNAL_STREAM)$/;
+  /^(AGENTD_(TOKEN|TOKEN_FILE|URL|SESSION)|PWD|OLDPWD|_|NOTIFY_SOCKET|INVOCATION_ID|JOURNAL_STREAM)$/;
 const UTF8_LOCALE = process.platform === "darwin" ? "en_US.UTF-8" : "C.UTF-8";
 const REMOTE_SHELL = ["sh", "-c", 'exec "$(command -v "$SHELL" || command -v bash || echo sh)"'];
 

@@ -50,7 +50,7 @@ export class Reaper {
   }
 
   async #attempt(name: string): Promise<void> {
-    const { backend } = await this.backends.ready(name);
+    const { backend } = await this.backends.reachable(name);
     // Each by itself, as one host that stays down must not spare the processes on the others.
     const attempts = this.store.abandoned(name).map(async ({ id, handle: stored }) => {
       const handle = stored ?? (await timed(backend.list?.()))?.find((found) => found.id === id)?.handle;

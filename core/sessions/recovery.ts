@@ -93,7 +93,7 @@ export class Recovery {
         reason: "the daemon stopped, and this session was not persistent",
       });
     }
-    const configured = await this.backends.ready(name);
+    const configured = await this.backends.reachable(name);
     const found = await this.#list(configured);
     if (this.#isClosed) return true;
     if (found) this.#claimStrays(configured, found);
@@ -159,6 +159,7 @@ export class Recovery {
     const reports = new SessionSink(session, "recovering", !backend.answersQueries);
     try {
       if (!backend.recover) throw new Error(`backend "${name}" is no longer persistent`);
+      session.tap?.rewind?.();
       const recovering = backend.recover(handle, reports.sink, session.terminal.archive.offset);
       const process = await timed(recovering).catch((error: unknown) => {
         // One that turns up after the time limit is let go, for the next attempt to take.

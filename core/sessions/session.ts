@@ -44,6 +44,8 @@ export class Session {
   tap: Tap | undefined;
   /** Whether the core answers the queries in its latest output, rather than the backend. */
   answersQueries = false;
+  /** What particular exit codes mean in this session. */
+  readonly exitReasons = new Map<number | null, string>();
   readonly starting = new AbortController();
   readonly control = new Control(this);
   readonly typing: Typing;
@@ -100,10 +102,7 @@ export class Session {
       reply: (text) => this.#replies.send(text),
       pressure: (isOn) => this.link?.holdBack(isOn),
       stored: (offset) => this.link?.stored(offset),
-      warn: (subject, message) => {
-        if (this.#warnings.set(subject, message) && message)
-          this.#terminal?.announce({ type: "warning", message });
-      },
+      warn: (subject, message) => this.warn(subject, message),
     });
     if (!this.isLive) this.#terminal.end();
     return this.#terminal;
@@ -125,16 +124,24 @@ export class Session {
       taken_for: _takenFor,
       has_options: _hasOptions,
       workspace: _workspace,
+      agent_start: _agentStart,
+      leader_places: _leaderPlaces,
       ...shown
     } = this.record;
     const controlled_by = this.control.holder;
     const control = controlled_by === null ? "agent" : "user";
-    return structuredClone({ ...shown, control, controlled_by, activity: null, warnings, viewers });
+    return structuredClone({ ...shown, control, controlled_by, warnings, viewers });
   }
 
   watch(watcher: Watcher): () => void {
     this.#watchers.add(watcher);
     return () => this.#watchers.delete(watcher);
+  }
+
+  /** Says what is degraded, or with undefined that it works again. */
+  warn(subject: string, message: string | undefined): void {
+    if (this.#warnings.set(subject, message) && message)
+      this.#terminal?.announce({ type: "warning", message });
   }
 
   holdOutput(): void {
@@ -181,6 +188,7 @@ export class Session {
   gap(screen: Buffer | undefined, lostBytes: number): void {
     if (!this.isLive) return;
     this.#pass(0, () => {
+      if (this.tap?.bridge) return this.tap.bridge(lostBytes);
       this.tap?.broken("gap");
       this.terminal.gap(screen, lostBytes);
       const text = `output was not recorded${screen ? "; the screen and its history were recovered" : ""}`;
@@ -216,7 +224,7 @@ export class Session {
     this.#pass(0, () => {
       if (!this.isLive) return;
       const { code, signal } = this.record.capabilities.exit_status ? exit : { code: null, signal: null };
-      const reason = this.stopReason ?? exit.reason ?? null;
+      const reason = this.stopReason ?? exit.reason ?? this.exitReasons.get(code) ?? null;
       this.tap?.broken("exit");
       this.link?.retire();
       this.#terminal?.end();
@@ -224,6 +232,8 @@ export class Session {
         state: "exited",
         exit: { code, signal },
         reason,
+        activity: null,
+        activity_reason: null,
         ended_at: new Date().toISOString(),
       } as const;
       this.#change(ended, describeExit({ code, signal }, reason), "session.exited");
@@ -232,11 +242,15 @@ export class Session {
     });
   }
 
-  /** Changes its settings, and says so in its log. */
-  update(changes: Partial<SessionRecord>, entry: NewLogEntry): void {
+  /** Changes its settings, or what is known of its agent. */
+  update(
+    changes: Partial<SessionRecord>,
+    entry?: NewLogEntry,
+    event: DaemonEvent["type"] = "session.updated",
+  ): void {
     if (this.#isClosed) return;
     this.record = { ...this.record, ...changes };
-    this.journal.note(this, "session.updated", entry);
+    this.journal.note(this, event, entry);
     for (const watcher of this.#watchers) watcher();
   }
 

@@ -94,7 +94,7 @@ export class Sessions {
   }
 
   /** Stores a new session, with whatever `alongside` writes. */
-  add(record: SessionRecord, text: string, alongside?: () => void): Session {
+  add(record: SessionRecord, text: string, alongside?: (session: Session) => void): Session {
     const session = new Session({ record, handle: undefined }, this.journal, this.terminals);
     this.journal.db.atomically(() => {
       this.journal.note(session, "session.created", {
@@ -102,7 +102,7 @@ export class Sessions {
         text,
         data: { state: record.state },
       });
-      alongside?.();
+      alongside?.(session);
     });
     return this.#keep(session);
   }
@@ -127,7 +127,7 @@ export class Sessions {
   #keep(session: Session): Session {
     this.#byId.set(session.id, session);
     enforceTimeLimits(session, this.log);
-    void session.ended.then(() => this.tokens.end(session.id));
+    void session.ended.then(() => this.tokens.endOfSession(session.id));
     return session;
   }
 }

@@ -13,6 +13,7 @@ import { processCapabilities } from "../plugin/contract-check.js";
 import { checkOptions } from "../plugin/instance.js";
 import type { Logger } from "../plugin/plugin.js";
 import type { Commit } from "../store/idempotency.js";
+import type { SessionRecord } from "../store/session-store.js";
 import { Backends, type ConfiguredBackend } from "./backends.js";
 import { type Place, resolveEnvironment } from "./environment.js";
 import { newRecord } from "./new-record.js";
@@ -34,6 +35,18 @@ export interface Address {
 /** Holds a start back. It resolves with undefined to let the start go on, or with why it may not. */
 export type Hold = (session: Session) => Promise<string | undefined>;
 
+/** What the layers above add to a start. */
+export interface StartPlan {
+  readonly hold?: Hold;
+  readonly record?: Partial<SessionRecord>;
+  /** Throws to refuse it. No other start comes between this and `added`. */
+  admit?(): void;
+  /** What it stores is stored together with the new session. */
+  added?(session: Session): void;
+  /** Gives what the backend is to run. */
+  adapt?(session: Session, launch: Launch, backend: ConfiguredBackend): Promise<Launch>;
+}
+
 /** Turns a request into a running session. */
 @injectable()
 export class Starter {
@@ -51,7 +64,12 @@ export class Starter {
   ) {}
 
   /** A start that fails while the caller waits leaves nothing behind; a later failure ends the session. */
-  async create(request: SessionRequest, caller: Principal, commit: Commit, hold?: Hold): Promise<Session> {
+  async create(
+    request: SessionRequest,
+    caller: Principal,
+    commit: Commit,
+    plan: StartPlan = {},
+  ): Promise<Session> {
     const configured = await this.backends.ready(request.backend, request.caller?.env);
     const { name: backend, capabilities } = configured;
     authoriseStart(caller, backend);
@@ -64,6 +82,7 @@ export class Starter {
     if (options.mistakes) throw refusalOf(options.mistakes);
 
     // Nothing is awaited from here to `add`, so two requests cannot both take a name or the last place.
+    plan.admit?.();
     this.#admit(request.name, caller);
     const id = newId();
     const place = this.#placeOf(request, configured, id, (url) =>
@@ -71,9 +90,10 @@ export class Starter {
         ? this.tokens.createForSession({ id, name: request.name }, caller)
         : undefined,
     );
-    const workspace = this.#workspaceOf(request, caller);
+    const workspace = plan.record?.workspace ?? this.#workspaceOf(request, caller);
     const record = newRecord({
       ...request,
+      ...plan.record,
       id,
       backend,
       capabilities,
@@ -85,7 +105,10 @@ export class Starter {
       created_by: caller.name,
       lineage: [caller.id, ...(this.sessions.byId(caller.id)?.record.lineage ?? [])],
     });
-    const session = this.sessions.add(record, `created by ${caller.name} on ${backend}`, () => commit(id));
+    const session = this.sessions.add(record, `created by ${caller.name} on ${backend}`, (added) => {
+      commit(id);
+      plan.added?.(added);
+    });
     session.options = request.options;
 
     const { cols, rows } = record;
@@ -104,12 +127,12 @@ export class Starter {
     };
     const begin = (): Promise<AgentdError | undefined> => {
       if (request.hold_output && capabilities.terminal_streaming) session.holdOutput();
-      const start = this.#start(session, configured, launch);
+      const start = this.#start(session, configured, launch, plan);
       this.#starts.add(start);
       return start.finally(() => this.#starts.delete(start));
     };
-    if (hold) {
-      void hold(session).then((reason) => {
+    if (plan.hold) {
+      void plan.hold(session).then((reason) => {
         if (reason !== undefined) session.exited({ code: null, signal: null, reason });
         else if (!abort.aborted) void begin();
       });
@@ -139,7 +162,7 @@ export class Starter {
 
   /** An agent could name any folder as its own, and so have it mounted. It gets its creator's. */
   #workspaceOf(request: SessionRequest, caller: Principal): string | undefined {
-    if (this.tokens.holder(caller.id)?.role !== "agent") return request.caller?.cwd;
+    if (!this.tokens.isAgents(caller)) return request.caller?.cwd;
     return this.sessions.creatorOf(caller)?.record.workspace ?? undefined;
   }
 
@@ -196,10 +219,13 @@ export class Starter {
     session: Session,
     configured: ConfiguredBackend,
     launch: Launch,
+    { adapt }: StartPlan,
   ): Promise<AgentdError | undefined> {
     const reports = new SessionSink(session, "starting", !configured.backend.answersQueries);
     try {
-      const process = await configured.backend.start(launch, reports.sink);
+      const adapted = adapt ? await adapt(session, launch, configured) : launch;
+      launch.abort.throwIfAborted();
+      const process = await configured.backend.start(adapted, reports.sink);
       const capabilities = await this.#check(configured, process);
       if (launch.abort.aborted) await discard(process);
       else {

@@ -6,6 +6,10 @@ export interface Tap {
   output(bytes: Buffer): void;
   /** The output breaks off here, by a gap or by the program's exit. */
   broken(by: "gap" | "exit"): void;
+  /** Takes a gap in place of `broken`, for a tap that alone decides what the screen shows. */
+  bridge?(lostBytes: number): void;
+  /** The backend is about to report its output again, from the end of what has been shown. */
+  rewind?(): void;
   /** Takes a caller's input, and calls `deliver` once the program may have it. A refusal is thrown at once. */
   input(bytes: Uint8Array, by: Actor, deliver: () => Promise<void>): Promise<void>;
 }

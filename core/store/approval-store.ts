@@ -18,14 +18,7 @@ export class ApprovalStore {
   constructor(@inject(Database) private readonly db: Database) {}
 
   save(record: ApprovalRecord): void {
-    this.db.write(
-      `INSERT INTO approvals VALUES (?, ?, ?, ?)
-       ON CONFLICT DO UPDATE SET is_open = excluded.is_open, record = excluded.record`,
-      record.id,
-      record.session_id,
-      Number(record.state === "pending"),
-      JSON.stringify(record),
-    );
+    this.db.saveRecord("approvals", record, record.state === "pending");
   }
 
   get(id: string): ApprovalRecord | undefined {
@@ -38,8 +31,6 @@ export class ApprovalStore {
   }
 
   #read(sql: string, ...values: string[]): ApprovalRecord[] {
-    return this.db
-      .read<{ id: string; record: string }>(sql, ...values)
-      .map(({ id, record }) => this.db.decode(recordSchema, record, `approval ${id}`));
+    return this.db.readRecords(recordSchema, "approval", sql, values);
   }
 }

@@ -42,6 +42,28 @@ export class Database {
     }
   }
 
+  /** Reads the `record` column of rows that have an `id`. */
+  readRecords<T>(schema: z.ZodType<T>, noun: string, sql: string, values: readonly Value[]): T[] {
+    return this.read<{ id: string; record: string }>(sql, ...values).map(({ id, record }) =>
+      this.decode(schema, record, `${noun} ${id}`),
+    );
+  }
+
+  /** Adds or replaces a row of something that belongs to a session, and keeps its place in the order. */
+  saveRecord(
+    table: "approvals" | "messages",
+    record: { id: string; session_id: string },
+    isOpen: boolean,
+  ): void {
+    this.write(
+      `INSERT INTO ${table} VALUES (?, ?, ?, ?) ON CONFLICT DO UPDATE SET is_open = excluded.is_open, record = excluded.record`,
+      record.id,
+      record.session_id,
+      Number(isOpen),
+      JSON.stringify(record),
+    );
+  }
+
   write(sql: string, ...values: Value[]): void {
     this.atomically(() => this.#transaction?.push([sql, values]));
   }

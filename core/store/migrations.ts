@@ -82,4 +82,30 @@ export const MIGRATIONS: readonly string[] = [
   ) STRICT;
   CREATE INDEX approvals_by_session ON approvals (session_id);
   `,
+  `
+  UPDATE sessions SET record = json_insert(record,
+    '$.agent', NULL, '$.mode', NULL, '$.activity', NULL, '$.activity_reason', NULL, '$.conversation_id', NULL,
+    '$.resumed_from', NULL, '$.usage', json('{"input_tokens":null,"output_tokens":null,"cost_usd":null}'),
+    '$.agent_start', NULL, '$.leader_places', json('{}')
+  ) WHERE json_valid(record);
+  UPDATE events SET event = json_insert(event,
+    '$.session.agent', NULL, '$.session.mode', NULL, '$.session.activity_reason', NULL,
+    '$.session.conversation_id', NULL, '$.session.resumed_from', NULL,
+    '$.session.usage', json('{"input_tokens":null,"output_tokens":null,"cost_usd":null}')
+  ) WHERE json_valid(event) AND json_type(event, '$.session') = 'object';
+
+  CREATE TABLE conversations (
+    session_id TEXT PRIMARY KEY REFERENCES sessions ON DELETE CASCADE,
+    record     TEXT NOT NULL  -- JSON: what the next daemon needs to go on with a live agent
+  ) STRICT;
+
+  CREATE TABLE messages (
+    id         TEXT PRIMARY KEY,
+    session_id TEXT NOT NULL REFERENCES sessions ON DELETE CASCADE,
+    is_open    INTEGER NOT NULL,
+    record     TEXT NOT NULL  -- JSON: the message as the API shows it, and who sent it
+  ) STRICT;
+  CREATE INDEX messages_by_session ON messages (session_id);
+  CREATE INDEX open_messages ON messages (is_open) WHERE is_open;
+  `,
 ];

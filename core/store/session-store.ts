@@ -5,13 +5,17 @@ import { sessionSchema } from "../api/session.js";
 import { Database } from "./database.js";
 
 const recordSchema = sessionSchema
-  .omit({ control: true, controlled_by: true, activity: true, warnings: true, viewers: true })
+  .omit({ control: true, controlled_by: true, warnings: true, viewers: true })
   .extend({
     /** Who has taken it over. Control that a keystroke took ends with its socket, so it is not stored. */
     taken_by: z.string().nullable(),
     taken_for: z.string().nullable(),
     workspace: z.string().nullable(),
     has_options: z.boolean(),
+    /** What the request gave as `command` and `args`, for a resume. */
+    agent_start: z.object({ command: z.array(z.string()).nullable(), args: z.array(z.string()) }).nullable(),
+    /** Where its teammates' panes go, by the plugin that would open them. */
+    leader_places: z.record(z.string(), z.custom<Json>()),
   });
 
 /** What is stored of a session. Its environment and options never are. */

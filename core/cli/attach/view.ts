@@ -1,4 +1,5 @@
 import { requireCapability } from "../../api/capabilities.js";
+import { within } from "../../api/deadline.js";
 import { AgentdError } from "../../api/errors.js";
 import type { Client, Ending, SessionInfo } from "../../client/index.js";
 import { referTo, statusOf } from "../exit-status.js";
@@ -6,6 +7,8 @@ import { note } from "../output.js";
 import type { DetachKey } from "./detach-key.js";
 import { viewThroughPipes } from "./piped-view.js";
 import { viewInTerminal } from "./terminal-view.js";
+
+const OFFER_MS = 1000;
 
 /** The session ended; or this viewer left, perhaps because of a signal. */
 export type Outcome = { ending: Ending } | { ending?: undefined; signal?: number };
@@ -15,6 +18,13 @@ export interface ViewOptions {
   readonly detachKey: DetachKey;
   /** This command started the session. */
   readonly isNew?: boolean;
+}
+
+/** The session may have been deleted, or this viewer's token have ended with it. */
+async function offerResume(client: Client, { id }: SessionInfo): Promise<void> {
+  const [ended] = await Promise.allSettled([within(OFFER_MS, client.sessions.get(id), () => undefined)]);
+  if (ended.status === "fulfilled" && ended.value?.conversation_id)
+    note(`to continue the conversation: agentd resume ${id}`);
 }
 
 /** Attaches to a session, and gives the status to exit with. */
@@ -35,6 +45,7 @@ export async function view(client: Client, session: SessionInfo, options: ViewOp
 
   if (outcome.ending) {
     if (outcome.ending.reason) note(`session ${name} ended: ${outcome.ending.reason}`);
+    if (session.agent !== null && isTerminal) await offerResume(client, session);
     return statusOf(outcome.ending);
   }
   if (isTerminal) process.stdout.write("\r\n\x1b[J");

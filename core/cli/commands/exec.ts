@@ -3,14 +3,13 @@ import { AgentdError } from "../../api/errors.js";
 import { quoted } from "../../api/shell-quoting.js";
 import { type Client, type CommandInfo, hasEnded } from "../../client/index.js";
 import { connect } from "../connect.js";
-import { TIMED_OUT } from "../exit-status.js";
+import { DENIED, INTERRUPTED, TIMED_OUT } from "../exit-status.js";
 import { note, paint, print, printable, printError, printJson, RISK_STYLES } from "../output.js";
 import { OutputFollower } from "../output-follower.js";
 import { printTable } from "../table.js";
 
 const POLL_MS = 150;
-/** As a shell reports a command that it may not run, and one that Ctrl-C ended. */
-const STATUSES = { denied: 126, interrupted: 130, timed_out: TIMED_OUT };
+const STATUSES = { denied: DENIED, interrupted: INTERRUPTED, timed_out: TIMED_OUT };
 /** As `timeout` and `docker` report a failure of their own. */
 const UNKNOWN_STATUS = 125;
 

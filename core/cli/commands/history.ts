@@ -12,8 +12,13 @@ interface LogOptions {
   json?: boolean;
 }
 
-function lineOf({ at, kind, text }: LogEntry): string {
-  const label = paint(kind === "warning" || kind === "gap" ? "yellow" : "bold", printable(kind).padEnd(9));
+function lineOf({ at, kind, text: said, data }: LogEntry): string {
+  const speaker = kind === "message" ? (Object(data).from ?? Object(data).role) : undefined;
+  const text = speaker ? `${speaker}: ${said}` : said;
+  const label = paint(
+    ["warning", "gap", "error"].includes(kind) ? "yellow" : "bold",
+    printable(kind).padEnd(11),
+  );
   return `${paint("dim", at)}  ${label}  ${text.split("\n").map(printable).join("\n    ")}`;
 }
 

@@ -2,6 +2,7 @@ import type { SessionFilter, SessionInfo } from "../../client/index.js";
 import { connect } from "../connect.js";
 import { count, note, paint, print, printable, printJson, roughly, shellWord } from "../output.js";
 import { type Cell, printTable } from "../table.js";
+import { usageCells } from "../usage-text.js";
 
 const ENDED_SHOWN = 10;
 
@@ -11,6 +12,20 @@ function stateOf({ state, exit, controlled_by }: SessionInfo): Exclude<Cell, str
   if (!exit) return [state, state === "running" ? "green" : "yellow"];
   const status = exit.signal ?? exit.code;
   return [status === null ? "exited" : `exited (${status})`, exit.code ? "red" : "dim"];
+}
+
+const ACTIVITY_CELLS = {
+  working: ["working", "green"],
+  idle: ["idle", "bold"],
+  needs_input: ["needs input", "red"],
+} as const;
+
+function agentCellsOf({ agent, activity, state, usage }: SessionInfo): Cell[] {
+  return [
+    agent ?? "-",
+    activity && state !== "disconnected" ? ACTIVITY_CELLS[activity] : "-",
+    usageCells(usage).at(-1) ?? "-",
+  ];
 }
 
 const commandOf = ({ command }: SessionInfo): string => command.map(shellWord).join(" ");
@@ -30,13 +45,15 @@ export async function ls({
     .sort((a, b) => Date.parse(a.ended_at ?? "") - Date.parse(b.ended_at ?? ""));
   const hidden = new Set(all || filter.state ? [] : ended.slice(0, -ENDED_SHOWN));
   const shown = sessions.filter((session) => !hidden.has(session));
+  const hasAgents = shown.some(({ agent }) => agent !== null);
   printTable(
-    ["ID", "NAME", "BACKEND", "STATE", "AGE", "COMMAND"],
+    ["ID", "NAME", "BACKEND", "STATE", ...(hasAgents ? ["AGENT", "ACTIVITY", "COST"] : []), "AGE", "COMMAND"],
     shown.map((session) => [
       session.id,
       session.name ?? "-",
       session.backend,
       stateOf(session),
+      ...(hasAgents ? agentCellsOf(session) : []),
       roughly(Date.now() - Date.parse(session.created_at)),
       commandOf(session),
     ]),
@@ -45,7 +62,9 @@ export async function ls({
   if (hidden.size > 0) note(`and ${count(hidden.size, "session")} that ended earlier; --all shows them`);
   const { length: asking } = await client.approvals.list();
   if (asking > 0) note(`${count(asking, "approval")} pending; \`agentd approvals\` shows what is asked`);
-  for (const { id, state, reason, warnings } of shown) {
+  for (const { id, name, state, reason, warnings, activity, activity_reason } of shown) {
+    if (activity && activity !== "working" && activity_reason)
+      note(`${name ?? id} ${activity === "idle" ? "is idle" : "needs input"}: ${activity_reason}`);
     if (state === "disconnected") note(`${id} is disconnected: ${reason}`);
     for (const warning of warnings) note(`warning: ${id}: ${warning}`);
   }
@@ -54,12 +73,18 @@ export async function ls({
 export async function show(id: string, { json }: { json?: boolean }): Promise<void> {
   const session = await connect().sessions.get(id);
   if (json) return printJson(session);
+  const [input, output, cost] = usageCells(session.usage);
   const fields: [string, string | null][] = [
     ["id", session.id],
     ["name", session.name],
     ["backend", session.backend],
     ["state", stateOf(session)[0]],
     ["reason", session.reason],
+    ["agent", session.agent && `${session.agent}, in ${session.mode} mode`],
+    ["activity", [session.activity, session.activity_reason].filter(Boolean).join(": ")],
+    ["conversation", session.conversation_id],
+    ["resumed from", session.resumed_from],
+    ["usage", session.agent && `${input} tokens in, ${output} out, cost ${cost}`],
     ["command", commandOf(session)],
     ["folder", session.cwd],
     ["size", `${session.cols}x${session.rows}`],

@@ -10,7 +10,21 @@ import { note, print, printJson } from "../output.js";
 import { connectOrStart } from "../start-daemon.js";
 
 interface RunOptions
-  extends Pick<CreateSession, "backend" | "name" | "cwd" | "env" | "cols" | "rows" | "network" | "audience"> {
+  extends Pick<
+    CreateSession,
+    | "backend"
+    | "name"
+    | "cwd"
+    | "env"
+    | "cols"
+    | "rows"
+    | "network"
+    | "audience"
+    | "agent"
+    | "mode"
+    | "prompt"
+    | "pane"
+  > {
   level?: CreateSession["security_level"];
   detach?: boolean;
   json?: boolean;
@@ -27,12 +41,16 @@ interface RunOptions
 const PROGRESS_MS = 250;
 
 function requestOf(command: string[], options: RunOptions): CreateSession {
-  const { name, cwd, env, network, memory, cpus, pids, option } = options;
+  const { name, cwd, env, network, memory, cpus, pids, option, agent, mode, prompt, pane } = options;
+  const words = command.length > 0 ? command : undefined;
   const size = terminalSize();
   return {
     name,
-    backend: options.backend ?? (process.env.AGENTD_BACKEND?.trim() || undefined),
-    command: command.length > 0 ? command : undefined,
+    backend: options.backend,
+    ...(agent === undefined ? { command: words } : { agent, args: words }),
+    mode,
+    prompt,
+    pane,
     cwd,
     env,
     caller: caller(),
@@ -64,10 +82,19 @@ async function untilStarted(client: Client, created: SessionInfo): Promise<Sessi
   return session;
 }
 
-export async function run(command: string[], options: RunOptions): Promise<number> {
+export function run(command: string[], options: RunOptions): Promise<number> {
+  const backend = options.backend ?? (process.env.AGENTD_BACKEND?.trim() || undefined);
+  return start({ ...requestOf(command, options), backend }, options);
+}
+
+export function resume(earlier: string, options: RunOptions): Promise<number> {
+  return start({ ...requestOf([], options), resume: earlier }, options);
+}
+
+async function start(asked: CreateSession, options: RunOptions): Promise<number> {
   const detachKey = new DetachKey(options.detachKey);
-  const staysDetached = options.detach || options.json;
-  const request = { ...requestOf(command, options), hold_output: !staysDetached };
+  const staysDetached = options.detach || options.json || options.pane;
+  const request = { ...asked, hold_output: !staysDetached };
   const client = await connectOrStart();
   const session = await untilStarted(client, await client.sessions.create(request));
 
@@ -79,6 +106,7 @@ export async function run(command: string[], options: RunOptions): Promise<numbe
       `backend "${session.backend}" cannot stream a terminal, so the session stays detached. Use: agentd screen ${name}`,
     );
   }
+  for (const warning of session.warnings) note(`warning: ${warning}`);
   if (options.json) printJson(session);
   else print(session.id);
   return 0;

@@ -1,8 +1,10 @@
 import { AgentdError } from "../../api/errors.js";
-import type { Wait } from "../../client/index.js";
+import { ACTIVITIES } from "../../api/levels.js";
+import { suggest } from "../../api/nearest.js";
+import type { Activity, Wait } from "../../client/index.js";
 import { connect, LONGEST_REQUEST_MS } from "../connect.js";
 import { endingOf, statusOf, TIMED_OUT } from "../exit-status.js";
-import { note, printJson } from "../output.js";
+import { note, print, printJson } from "../output.js";
 
 interface WaitOptions {
   text?: string;
@@ -10,22 +12,42 @@ interface WaitOptions {
   idle?: number;
   exit?: true;
   control?: Wait["control"];
+  activity?: string;
   timeout?: number;
   json?: boolean;
 }
 
+function activitiesOf(names: string | undefined): Activity[] | undefined {
+  return names?.split(",").map((name) => {
+    const found = ACTIVITIES.find((activity) => activity === name.trim().replace("-", "_"));
+    if (found) return found;
+    throw new AgentdError("invalid_request", `unknown activity "${name}"`, {
+      hint: suggest(name, ACTIVITIES, "Known"),
+    });
+  });
+}
+
 export async function wait(
   id: string,
-  { text, regex, idle, exit, control, timeout, json }: WaitOptions,
+  { text, regex, idle, exit, control, activity, timeout, json }: WaitOptions,
 ): Promise<number> {
-  const given = [text, regex, idle, exit, control].filter((value) => value !== undefined).length;
+  const given = [text, regex, idle, exit, control, activity].filter((value) => value !== undefined).length;
   if (given > 1)
     throw new AgentdError(
       "invalid_request",
-      "give only one of --text, --regex, --idle, --control and --exit",
+      "give only one of --text, --regex, --idle, --control, --activity and --exit",
     );
   const condition: Wait =
-    given === 0 ? { exit: true } : { text, regex, exit, control, idle_ms: idle && Math.round(idle * 1000) };
+    given === 0
+      ? { exit: true }
+      : {
+          text,
+          regex,
+          exit,
+          control,
+          activity: activitiesOf(activity),
+          idle_ms: idle && Math.round(idle * 1000),
+        };
   const deadline = Date.now() + (timeout ?? Number.POSITIVE_INFINITY) * 1000;
   const { sessions } = connect();
   // By id from here on, as the name could pass to another session.
@@ -39,6 +61,7 @@ export async function wait(
 
     if (json) printJson(result);
     if (matched && condition.exit && session.reason) note(`it ended: ${session.reason}`);
+    if (matched && activity && !json) print(session.activity ?? "");
     if (matched) return condition.exit ? statusOf(endingOf(session)) : 0;
     note(session.exit ? "the session ended first" : "timed out");
     return session.exit ? 1 : TIMED_OUT;

@@ -21,3 +21,16 @@ export function useExec(): AgentdError {
     },
   );
 }
+
+export function runsAgent(agent: string): AgentdError {
+  return new AgentdError("not_at_shell", `this session runs the coding agent ${agent}, and no shell`, {
+    hint: "Send it a message (`agentd message`), or start a session with a shell.",
+  });
+}
+
+/** Keys could answer the coding agent's permission dialog, or turn those off. */
+export function useMessages(): AgentdError {
+  return new AgentdError("use_messages", "an agent may not type into a coding agent's session", {
+    hint: "Use POST /v1/sessions/:id/messages, `agentd message`, or the message tool. Only a person answers its dialogs.",
+  });
+}

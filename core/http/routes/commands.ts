@@ -3,13 +3,12 @@ import { z } from "zod";
 import { Tokens } from "../../access/tokens.js";
 import { reasonSchema } from "../../api/approval.js";
 import { commandSchema, commandTextSchema, execSchema } from "../../api/command.js";
-import { queryInteger } from "../../api/quantities.js";
 import { riskSchema } from "../../api/risk.js";
 import { Commands } from "../../commands/commands.js";
 import { Sessions } from "../../sessions/sessions.js";
 import { Idempotency } from "../../store/idempotency.js";
 import { claimOf } from "../claim.js";
-import { type Route, route, waitQuery } from "../route.js";
+import { latestQuery, type Route, route, waitQuery } from "../route.js";
 
 /** Commands in a session's live shell. */
 @injectable()
@@ -48,7 +47,7 @@ export class CommandRoutes {
         path: "/v1/sessions/:id/commands",
         summary: "List the latest commands, oldest first, each with the end of its output",
         role: "viewer",
-        query: z.strictObject({ limit: queryInteger.pipe(z.int().min(1).max(1000)).default(200) }),
+        query: latestQuery,
         gives: z.object({ commands: z.array(commandSchema) }),
         handle: ({ id, caller, query }) => ({
           commands: commands.history(sessions.get(id, caller), query.limit),

@@ -1,11 +1,12 @@
 import { inject, injectable } from "tsyringe";
 import { z } from "zod";
+import { Conversations } from "../../agents/conversations.js";
 import { approvalSchema, decisionSchema } from "../../api/approval.js";
 import { securityLevelSchema } from "../../api/risk.js";
 import { controlSchema, sessionSchema } from "../../api/session.js";
 import { Approvals } from "../../commands/approvals.js";
 import { Commands } from "../../commands/commands.js";
-import { changeControl, changeSecurityLevel } from "../../commands/takeover.js";
+import { changeControl, changeSecurityLevel, stopCommands } from "../../commands/takeover.js";
 import { Sessions } from "../../sessions/sessions.js";
 import { type Route, route, waitQuery } from "../route.js";
 
@@ -17,6 +18,7 @@ export class ControlRoutes {
   constructor(
     @inject(Sessions) sessions: Sessions,
     @inject(Commands) commands: Commands,
+    @inject(Conversations) conversations: Conversations,
     @inject(Approvals) approvals: Approvals,
   ) {
     this.routes = [
@@ -29,7 +31,11 @@ export class ControlRoutes {
         gives: sessionSchema,
         async handle({ id, caller, body }) {
           const session = sessions.get(id, caller);
-          await changeControl(commands, session, body, caller);
+          await changeControl(session, body, caller, (why) =>
+            session.record.agent === null
+              ? stopCommands(commands.queueOf(session), session, caller, why)
+              : conversations.of(session).stopAgentsWork(why),
+          );
           return session.info();
         },
       }),

@@ -1,12 +1,11 @@
 import { inject, injectable } from "tsyringe";
 import { z } from "zod";
 import { Tokens } from "../../access/tokens.js";
+import { Spawner } from "../../agents/spawner.js";
 import { createSessionSchema, sessionSchema, stateSchema } from "../../api/session.js";
 import { healthSchema } from "../../api/terminal.js";
-import { AgentStarts } from "../../commands/agent-starts.js";
 import { healthOf, stop } from "../../sessions/actions.js";
 import { Sessions } from "../../sessions/sessions.js";
-import { Starter } from "../../sessions/starter.js";
 import { Idempotency } from "../../store/idempotency.js";
 import { claimOf } from "../claim.js";
 import { type Route, route } from "../route.js";
@@ -24,8 +23,7 @@ export class SessionRoutes {
 
   constructor(
     @inject(Sessions) sessions: Sessions,
-    @inject(Starter) starter: Starter,
-    @inject(AgentStarts) agentStarts: AgentStarts,
+    @inject(Spawner) spawner: Spawner,
     @inject(Idempotency) idempotency: Idempotency,
     @inject(Tokens) tokens: Tokens,
   ) {
@@ -46,7 +44,7 @@ export class SessionRoutes {
           const { caller, body } = call;
           const session = await idempotency.once(
             claimOf(call, tokens),
-            (commit) => (caller.role === "agent" ? agentStarts : starter).create(body, caller, commit),
+            (commit) => spawner.spawn(body, caller, commit),
             (id) => sessions.get(id, caller),
           );
           return call.c.json(session.info(), session.record.state === "starting" ? 202 : 201);

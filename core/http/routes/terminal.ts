@@ -135,7 +135,7 @@ export class TerminalRoutes {
       route({
         method: "POST",
         path: "/v1/sessions/:id/wait",
-        summary: "Wait for text, quiet, a hand-back or the exit",
+        summary: "Wait for text, quiet, an activity, a hand-back or the exit",
         role: "viewer",
         body: waitSchema,
         gives: waitResultSchema,

@@ -3,7 +3,7 @@ import type { Settings } from "../../../config/schema.js";
 import { deferred, within } from "../../api/deadline.js";
 import { AgentdError, messageOf } from "../../api/errors.js";
 import type { WaitRequest } from "../../api/terminal.js";
-import { screenOf } from "../actions.js";
+import { requireAgent, screenOf } from "../actions.js";
 import type { Session } from "../session.js";
 import { PassingText } from "./passing-text.js";
 import { RegexThread } from "./regex-thread.js";
@@ -60,7 +60,15 @@ export class Waits {
     }
   }
 
-  #lookForState(session: Session, { idle_ms, control }: WaitRequest): Look {
+  #lookForState(session: Session, { idle_ms, control, activity }: WaitRequest): Look {
+    if (activity) {
+      requireAgent(session, "has no activity");
+      const wanted: unknown[] = [activity].flat();
+      // What an agent did before its link was lost says nothing of now.
+      return () =>
+        (session.record.state !== "disconnected" && wanted.includes(session.record.activity)) ||
+        Number.POSITIVE_INFINITY;
+    }
     if (control) return () => session.info().control === control || Number.POSITIVE_INFINITY;
     if (idle_ms === undefined) return () => !session.isLive || Number.POSITIVE_INFINITY;
     const polls = !session.record.capabilities.terminal_streaming;

@@ -5,6 +5,8 @@ const SUBJECTS: Record<Approval["kind"], string> = {
   command: "The command",
   input: "The input",
   session: "The session's start",
+  message: "The message",
+  permission: "The agent's request",
 };
 
 /** Where an approval stands, and what to do next. */

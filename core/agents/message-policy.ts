@@ -1,0 +1,37 @@
+import type { SecurityLevel } from "../api/risk.js";
+import { type Judgement, judgementOf, type Policy, worstOf } from "../commands/policy.js";
+import { typeable } from "../plugin/paste-prompt.js";
+import type { Place } from "../policy/risk/rater.js";
+import type { SessionRecord } from "../store/session-store.js";
+
+/** Who a message is for. */
+export interface Recipient {
+  readonly level: SecurityLevel;
+  readonly place: Place;
+  /** It asks before it uses a tool, so policy will see what the message leads to. */
+  readonly asksPermission: boolean;
+}
+
+/** Where a session's agent works, as the rater wants it. */
+export function placeOf({ cwd }: SessionRecord): Place {
+  return { cwd: cwd ?? undefined, workspace: cwd ?? undefined, home: process.env.HOME };
+}
+
+/** Judges one agent's message to another. Coding agents take `!` as a shell escape and `/` as a command, and ask nobody. */
+export async function judgeMessage(
+  given: string,
+  policy: Policy,
+  { level, place, asksPermission }: Recipient,
+): Promise<Judgement> {
+  const text = typeable(given).trim();
+  const judgements: Judgement[] = [];
+  if (text.startsWith("!")) judgements.push(await policy.judge(text.slice(1), level, place));
+  if (/^\/[^\s/]*(\s|$)/.test(text))
+    judgements.push(judgementOf("high", "gives a coding agent one of its own commands", level));
+  if (!asksPermission)
+    for (const line of text.split("\n")) judgements.push(await policy.judgeTyped(line, level, place));
+  return judgements.reduce(
+    (worst, next) => worstOf(worst, next),
+    judgementOf("moderate", "instructs a coding agent", level),
+  );
+}

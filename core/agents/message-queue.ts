@@ -1,0 +1,144 @@
+import { deferred, within } from "../api/deadline.js";
+import { messageOf } from "../api/errors.js";
+import { outcomeOf } from "../commands/approvals.js";
+import type { MessageRecord } from "../store/message-store.js";
+import type { Conversation } from "./conversation.js";
+import { promptEntry } from "./log-entries.js";
+
+type FinalState = Exclude<MessageRecord["state"], "queued" | "awaiting_approval" | "running">;
+
+/** One session's open messages. Each is submitted in its turn, once the agent can take it. */
+export class MessageQueue {
+  #open: MessageRecord[] = [];
+  #changed = deferred();
+  /** The message that the driver has been given, until it has submitted that. */
+  #sending: { readonly message: MessageRecord; readonly cancel: AbortController } | undefined;
+
+  constructor(private readonly conversation: Conversation) {}
+
+  /** Oldest first. */
+  get open(): readonly MessageRecord[] {
+    return this.#open;
+  }
+
+  /** The message that is being submitted or answered. */
+  get current(): MessageRecord | undefined {
+    return this.#open.find(({ state }) => state === "running");
+  }
+
+  /** That, or else the one whose turn is next. A person who has control goes past the agents' messages. */
+  get head(): MessageRecord | undefined {
+    const isTaken = this.conversation.session.control.holder !== null;
+    return this.current ?? this.#open.find(({ by }) => !(isTaken && by.role === "agent"));
+  }
+
+  /** Takes a new message, or one that an earlier daemon left open. */
+  add(message: MessageRecord): void {
+    this.#open.push(message);
+    if (message.state === "running" && message.started_at === null) {
+      this.end(
+        message,
+        "failed",
+        "the daemon stopped while it was being submitted; the screen shows whether it arrived",
+      );
+      return;
+    }
+    this.#update(message, {});
+    if (message.state === "awaiting_approval") void this.#awaitApproval(message);
+  }
+
+  /** The agent has taken the message with this id. */
+  started(id: string): void {
+    const message = this.current;
+    if (message?.id !== id || message.started_at !== null) return;
+    this.#update(message, { started_at: new Date().toISOString() });
+    this.conversation.note(promptEntry(message));
+  }
+
+  end(message: MessageRecord, state: FinalState, reason: string | null, result: string | null = null): void {
+    if (message.ended_at !== null) return;
+    this.#open = this.#open.filter((open) => open !== message);
+    this.#update(message, { state, reason, result, ended_at: new Date().toISOString() });
+    if (this.#sending?.message === message && message.started_at === null) this.#sending.cancel.abort();
+    if (message.approval_id)
+      this.conversation.services.approvals.withdraw(message.approval_id, reason ?? state);
+    if (message.started_at !== null) return;
+    const { text, data } = promptEntry(message);
+    this.conversation.note({
+      kind: "warning",
+      text: `a message from ${message.from} was not submitted (${reason}): ${text}`,
+      data,
+    });
+  }
+
+  /** Resolves once `holds` does, or after `ms`. It is asked whenever a message changes or a turn ends. */
+  async until(holds: () => boolean, ms: number): Promise<void> {
+    const deadline = performance.now() + ms;
+    while (!holds() && !this.conversation.isClosed && performance.now() < deadline)
+      await within(deadline - performance.now(), this.#changed.promise, () => undefined);
+  }
+
+  wake(): void {
+    this.#changed.resolve();
+    this.#changed = deferred();
+  }
+
+  /** Submits the next message, if its turn has come. */
+  advance(): void {
+    const { conversation } = this;
+    const message = this.head;
+    const obstacle = conversation.obstacle;
+    for (const waiting of this.#open.filter(({ state }) => state === "queued"))
+      waiting.reason = waiting === message ? (obstacle ?? null) : this.#behind(waiting);
+    if (message?.state !== "queued" || obstacle !== undefined || this.#sending) return;
+    // A leader may well end before its teammates have read all that it sent.
+    if (message.from_session === null && !conversation.services.tokens.holder(message.by.id))
+      conversation.change(() => this.end(message, "interrupted", "the token that sent it has ended"));
+    else void this.#send(message);
+  }
+
+  #behind({ by }: MessageRecord): string {
+    const { holder } = this.conversation.session.control;
+    return holder !== null && by.role === "agent"
+      ? `${holder} has control`
+      : `it waits for message ${this.head?.id}`;
+  }
+
+  async #send(message: MessageRecord): Promise<void> {
+    const { conversation } = this;
+    const { id, text, from, from_session } = message;
+    const cancel = new AbortController();
+    this.#sending = { message, cancel };
+    // Stored first, so that a crash cannot lead to a second submission.
+    conversation.change(() => this.#update(message, { state: "running", reason: null }));
+    try {
+      await conversation.driver?.send(
+        { id, text, from, fromSession: from_session ?? undefined },
+        AbortSignal.any([cancel.signal, conversation.signal]),
+      );
+      if (message.started_at === null && message.ended_at === null)
+        conversation.report({ type: "turn_start", message: id });
+    } catch (error) {
+      conversation.change(() => this.end(message, "failed", messageOf(error)));
+    }
+    this.#sending = undefined;
+    this.wake();
+    this.advance();
+  }
+
+  async #awaitApproval(message: MessageRecord): Promise<void> {
+    const approval = await this.conversation.services.approvals.outcome(message.approval_id ?? "");
+    const reason = approval ? outcomeOf(approval) : "its approval is lost";
+    this.conversation.change(() => {
+      if (approval?.state !== "approved")
+        this.end(message, approval?.state === "withdrawn" ? "interrupted" : "denied", reason);
+      else if (message.ended_at === null) this.#update(message, { state: "queued", reason: null });
+    });
+  }
+
+  #update(message: MessageRecord, changes: Partial<MessageRecord>): void {
+    Object.assign(message, changes);
+    if (!this.conversation.session.isClosed) this.conversation.services.messageStore.save(message);
+    this.wake();
+  }
+}

@@ -1,0 +1,140 @@
+import { spawn } from "node:child_process";
+import { once } from "node:events";
+import { setTimeout as sleep } from "node:timers/promises";
+import { inject, injectable } from "tsyringe";
+import type { Settings } from "../../config/schema.js";
+import { within } from "../api/deadline.js";
+import { messageOf } from "../api/errors.js";
+import type { DaemonEvent } from "../api/history.js";
+import { excerptOf } from "../commands/excerpt.js";
+import type { Logger } from "../plugin/plugin.js";
+import { Sessions } from "../sessions/sessions.js";
+import { Events } from "../store/events.js";
+
+const CALL_MS = 10_000;
+const RETRY_MS = [500, 3000];
+const CLOSE_MS = 2000;
+/** For each target. Past this the oldest is dropped, as the newest says how things stand. */
+const MOST_WAITING = 200;
+
+type Target = Settings["notify"][number];
+type Notification = DaemonEvent & { readonly on: Target["on"][number]; readonly text: string };
+
+const WORDS = {
+  working: "is working",
+  idle: "is idle",
+  needs_input: "needs input",
+  exited: "has ended",
+  approval: "awaits an approval",
+};
+
+function occasionOf({ type, session }: DaemonEvent): Notification["on"] | undefined {
+  if (type === "approval.requested") return "approval";
+  if (type === "session.exited" && session?.agent) return "exited";
+  return (type === "session.activity" && session?.activity) || undefined;
+}
+
+/** Calls the config's webhooks and commands. Each gets its notifications in order, and none holds a session up. */
+@injectable()
+export class Notifier {
+  readonly #waiting = new Map<Target, Notification[]>();
+  readonly #working = new Set<Promise<void>>();
+  readonly #life = new AbortController();
+  readonly #unsubscribe: () => void;
+
+  constructor(
+    @inject(Events) events: Events,
+    @inject(Sessions) private readonly sessions: Sessions,
+    @inject("settings") private readonly settings: Settings,
+    @inject("log") private readonly log: Logger,
+  ) {
+    this.#unsubscribe = events.subscribe((event) => this.#take(event));
+  }
+
+  async close(): Promise<void> {
+    this.#unsubscribe();
+    await within(CLOSE_MS, Promise.all(this.#working), () => undefined);
+    this.#life.abort();
+  }
+
+  #take(event: DaemonEvent): void {
+    const on = occasionOf(event);
+    const targets = this.settings.notify.filter((target) => on && target.on.includes(on));
+    if (!on || targets.length === 0) return;
+    const session = event.session ?? this.sessions.byId(event.session_id ?? "")?.info();
+    const detail = event.approval?.command ?? session?.activity_reason ?? session?.reason;
+    const subject = [session?.agent ?? "session", session?.name ?? event.session_id].join(" ");
+    const text = `${subject} ${WORDS[on]}${detail ? `: ${excerptOf(detail, 500)}` : ""}`;
+    for (const target of targets) {
+      const waiting = this.#waiting.get(target) ?? [];
+      if (waiting.push({ ...event, session, on, text }) > MOST_WAITING) waiting.shift();
+      if (this.#waiting.has(target)) continue;
+      this.#waiting.set(target, waiting);
+      const work = this.#drain(target, waiting).finally(() => this.#working.delete(work));
+      this.#working.add(work);
+    }
+  }
+
+  async #drain(target: Target, waiting: Notification[]): Promise<void> {
+    for (let next = waiting.shift(); next && !this.#life.signal.aborted; next = waiting.shift()) {
+      try {
+        await (target.url
+          ? this.#post(target.url, target.headers, next)
+          : this.#run(target.command ?? [], next));
+      } catch (error) {
+        // Its place in the config, as a webhook's URL is often a secret.
+        const which = `notify[${this.settings.notify.indexOf(target)}]`;
+        const reason = messageOf(Object(error).cause ?? error);
+        this.log.warn({ target: which, reason }, "a notification was not delivered");
+        this.sessions
+          .byId(next.session_id ?? "")
+          ?.log({ kind: "warning", text: `${which} failed: ${reason}` });
+      }
+    }
+    this.#waiting.delete(target);
+  }
+
+  get #deadline(): AbortSignal {
+    return AbortSignal.any([this.#life.signal, AbortSignal.timeout(CALL_MS)]);
+  }
+
+  async #post(url: string, headers: Target["headers"], notification: Notification): Promise<void> {
+    for (const pause of [...RETRY_MS, undefined]) {
+      try {
+        const { ok, status, body } = await fetch(url, {
+          method: "POST",
+          headers: { "content-type": "application/json", ...headers },
+          body: JSON.stringify(notification),
+          redirect: "manual",
+          signal: this.#deadline,
+        });
+        await body?.cancel();
+        if (ok) return;
+        throw Object.assign(new Error(`it answered ${status}`), { isFinal: status < 500 && status !== 429 });
+      } catch (error) {
+        if (pause === undefined || Object(error).isFinal) throw error;
+        await sleep(pause, undefined, { signal: this.#life.signal });
+      }
+    }
+  }
+
+  async #run([program = "", ...args]: readonly string[], notification: Notification): Promise<void> {
+    const { AGENTD_TOKEN: _owners, ...inherited } = process.env;
+    const env = {
+      ...inherited,
+      AGENTD_NOTIFY_ON: notification.on,
+      AGENTD_NOTIFY_SESSION: notification.session_id ?? "",
+      AGENTD_NOTIFY_TEXT: notification.text.replaceAll("\0", ""),
+    };
+    const child = spawn(program, args, {
+      env,
+      stdio: ["pipe", "ignore", "ignore"],
+      signal: this.#deadline,
+      killSignal: "SIGKILL",
+    });
+    // It need not read its input.
+    child.stdin.on("error", () => child.stdin.destroy()).end(`${JSON.stringify(notification)}\n`);
+    const [code, signal] = await once(child, "exit");
+    if (code !== 0) throw new Error(`it ended with ${signal ?? `code ${code}`}`);
+  }
+}

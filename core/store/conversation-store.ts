@@ -1,0 +1,46 @@
+import { inject, injectable } from "tsyringe";
+import { z } from "zod";
+import { activitySchema } from "../api/agent.js";
+import type { Json } from "../api/history.js";
+import type { AgentAction } from "../plugin/agent.js";
+import { Database } from "./database.js";
+
+const recordSchema = z.object({
+  /** The conversation that the session was started to continue. */
+  resumes: z.string().nullable(),
+  /** What the driver's `save` gave. */
+  driver: z.custom<Json>().optional(),
+  /** Structured mode: how the lines travel, and how many bytes of them the driver has had. */
+  transport: z.enum(["pipes", "spool"]).nullable(),
+  position: z.int(),
+  /** What the driver last said. The session's own activity also counts messages and approvals. */
+  activity: activitySchema,
+  reason: z.string().nullable(),
+  hold: z.string().nullable(),
+  /** The agent's latest text in this turn, which is its result unless the driver names one. */
+  last_text: z.string().nullable(),
+  permissions: z.array(
+    z.object({ id: z.string(), action: z.custom<AgentAction>(), approval_id: z.string().nullable() }),
+  ),
+});
+
+export type ConversationRecord = z.output<typeof recordSchema>;
+
+/** What the next daemon needs to go on with each live agent. */
+@injectable()
+export class ConversationStore {
+  constructor(@inject(Database) private readonly db: Database) {}
+
+  save(sessionId: string, record: ConversationRecord): void {
+    this.db.write("INSERT OR REPLACE INTO conversations VALUES (?, ?)", sessionId, JSON.stringify(record));
+  }
+
+  get(sessionId: string): ConversationRecord | undefined {
+    const sql = "SELECT session_id AS id, record FROM conversations WHERE session_id = ?";
+    return this.db.readRecords(recordSchema, "the conversation of session", sql, [sessionId])[0];
+  }
+
+  remove(sessionId: string): void {
+    this.db.write("DELETE FROM conversations WHERE session_id = ?", sessionId);
+  }
+}
