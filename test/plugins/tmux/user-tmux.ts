@@ -1,0 +1,50 @@
+import { execFile } from "node:child_process";
+import { join } from "node:path";
+import { promisify } from "node:util";
+import { onTestFinished } from "vitest";
+import { scratch } from "../../support/scratch.js";
+
+const PANE_FIELDS = ["id", "left", "top", "width", "height", "active", "pid", "title"];
+
+/** A person's own tmux, on a socket of its own, with one window of 200 by 50 and a shell in pane %0. */
+export async function openTmux(env: Record<string, string | undefined> = {}) {
+  const home = scratch();
+  const socket = join(home, "tmux,1.sock");
+
+  async function run(...args: string[]) {
+    const options = { env: { PATH: process.env.PATH, HOME: home, SHELL: "/bin/sh", ...env } };
+    const { stdout } = await promisify(execFile)(
+      "tmux",
+      ["-u", "-f/dev/null", "-S", socket, ...args],
+      options,
+    );
+    return stdout.trimEnd();
+  }
+
+  const show = (format: string, target = "%0") => run("display-message", "-p", "-t", target, format);
+  const start = () =>
+    run("new-session", "-d", "-x", "200", "-y", "50", ";", "set", "-g", "default-command", "sh");
+
+  /** The first window's panes, from left to right and top to bottom. */
+  async function panes() {
+    const format = PANE_FIELDS.map((field) => `#{pane_${field}}`).join(" ");
+    return (await run("list-panes", "-t", "@0", "-F", format)).split("\n").map((line) => {
+      const [id, ...rest] = line.split(" ");
+      const [left, top, width, height, active, pid] = rest.map(Number);
+      return { id, left, top, width, height, active: active === 1, pid, title: rest.slice(6).join(" ") };
+    });
+  }
+
+  await start();
+  onTestFinished(async () => void (await run("kill-server")));
+  return {
+    run,
+    show,
+    start,
+    panes,
+    /** Each pane as `WIDTHxHEIGHT`. */
+    sizes: async () => (await panes()).map(({ width, height }) => `${width}x${height}`).join(" "),
+    /** The variables that a program in a pane has. */
+    envOf: async (pane: string) => ({ TMUX: `${socket},${await show("#{pid}")},0`, TMUX_PANE: pane }),
+  };
+}
