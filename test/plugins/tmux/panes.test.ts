@@ -60,7 +60,7 @@ describe.runIf(has("tmux"))("teammates' panes", () => {
     await hasSizes("60x49 139x24 139x24");
     await tmux.run("resize-window", "-x", "100");
     await hasSizes("30x49 69x24 69x24");
-    await tmux.run("set", "-wu", "window-size", ";", "kill-pane", "-t", "%3");
+    await tmux.run("kill-pane", "-t", "%3");
     await daemon.sessions.stop(session);
     await expect.poll(() => tmux.run("show-options", "-w")).toBe(options);
     expect(await tmux.panes()).toHaveLength(1);
@@ -69,6 +69,7 @@ describe.runIf(has("tmux"))("teammates' panes", () => {
   test("stay within their own leader's part of the window", async () => {
     const { tmux, daemon, leader, hasSizes } = await setUp();
     await tmux.run("set", "-w", "pane-border-status", "bottom");
+    const options = await tmux.run("show-options", "-w");
     await tmux.run("split-window", "-v", "-l", "19", ";", "split-window", "-h", "-l", "49", "-t", "%0");
     const own = async () => (await tmux.panes()).find(({ id }) => id === "%2");
     const before = await own();
@@ -80,7 +81,7 @@ describe.runIf(has("tmux"))("teammates' panes", () => {
     for (const pane of ["%3", "%4", "%5", "%6"]) await tmux.run("kill-pane", "-t", pane);
     await daemon.close();
     expect(await tmux.sizes()).toBe("150x30 49x30 200x18");
-    expect(await tmux.run("show-options", "-w")).toBe("pane-border-status bottom");
+    expect(await tmux.run("show-options", "-w")).toBe(options);
   });
 
   test("leave alone a pane that a person has respawned, and a border that they have dragged", async () => {
@@ -89,7 +90,8 @@ describe.runIf(has("tmux"))("teammates' panes", () => {
     await daemon.open(leader, "a", { session });
     await daemon.open(leader, "b");
     await tmux.run("resize-pane", "-t", "%0", "-x", "100");
-    await daemon.open({ ...leader, TMUX_PANE: "%9" }, "c").catch(String);
+    // Even an open that fails looks the window over.
+    await expect(daemon.open({ ...leader, TMUX_PANE: "%9" }, "c")).rejects.toThrow("pane is gone");
     expect(await tmux.sizes()).toBe("100x49 99x24 99x24");
 
     await tmux.run("respawn-pane", "-k", "-t", "%1", "sh");

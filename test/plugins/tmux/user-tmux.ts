@@ -22,8 +22,9 @@ export async function openTmux(env: Record<string, string | undefined> = {}) {
   }
 
   const show = (format: string, target = "%0") => run("display-message", "-p", "-t", target, format);
+  // tmux 3.2 takes no notice of a new session's size.
   const start = () =>
-    run("new-session", "-d", "-x", "200", "-y", "50", ";", "set", "-g", "default-command", "sh");
+    run(..."new-session -d sh ; resize-window -x 200 -y 50 ; set -g default-command sh".split(" "));
 
   /** The first window's panes, from left to right and top to bottom. */
   async function panes() {
