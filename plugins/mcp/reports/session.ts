@@ -14,10 +14,23 @@ function stateOf({ state, exit }: SessionInfo): string {
   return typeof exit?.code === "number" ? `has exited, with code ${exit.code}` : "has exited";
 }
 
-function nextStep({ id: session, state, control, controlled_by }: SessionInfo): string | undefined {
+const ACTIVITIES = { working: "is working", idle: "is idle", needs_input: "needs a person" };
+
+function agentOf({ agent, mode, activity, state }: SessionInfo): string | undefined {
+  if (agent === null) return undefined;
+  const doing = activity && state !== "exited" ? ` ${ACTIVITIES[activity]}` : "";
+  return `agent ${agent} (${mode} mode)${doing}`;
+}
+
+function nextStep(info: SessionInfo): string | undefined {
+  const { id: session, state, control, controlled_by, activity } = info;
   if (state === "exited") return "Its screen can still be read. For more work, use start_session.";
   if (state === "starting") return `Wait for it with ${nextCall("wait", { session, started: true })}.`;
   if (state === "disconnected") return "agentd is reconnecting to it. Try again shortly.";
+  if (control === "agent" && activity === "needs_input") {
+    const answered = nextCall("wait", { session, activity: ["working", "idle"] });
+    return `You cannot answer for them. Tell the user, who can use \`agentd attach ${session}\`, and wait with ${answered}.`;
+  }
   if (control === "agent") return undefined;
   const handBack = nextCall("wait", { session, control: "agent" });
   return `A person (${controlled_by}) has control, so you can only read it. Wait for the hand-back with ${handBack}.`;
@@ -27,7 +40,9 @@ function nextStep({ id: session, state, control, controlled_by }: SessionInfo): 
 export function reportSession(session: SessionInfo): string {
   const headline = withReason(`Session ${titleOf(session)} ${stateOf(session)}.`, session.reason);
   const warnings = session.warnings.map((warning) => `Warning: ${clip(warning)}`);
-  return [headline, ...warnings, nextStep(session)].filter(Boolean).join("\n");
+  const agent = session.state !== "exited" && agentOf(session);
+  const doing = agent && withReason(`Its ${agent}.`, session.activity_reason);
+  return [headline, doing, ...warnings, nextStep(session)].filter(Boolean).join("\n");
 }
 
 /** As `reportSession`, and nothing for a session that an agent can use. */
@@ -39,6 +54,7 @@ function rowOf(session: SessionInfo): string {
   const { command, cwd, backend, control } = session;
   const facts = [
     `${titleOf(session)} ${stateOf(session)}`,
+    agentOf(session),
     control === "user" && "a person has control",
     command.length > 0 && `command ${clip(JSON.stringify(command), FIELD_BYTES)}`,
     cwd !== null && `started in ${clip(JSON.stringify(cwd), FIELD_BYTES)}`,

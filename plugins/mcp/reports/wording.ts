@@ -1,3 +1,5 @@
+import type { Json } from "agentd/client";
+
 /** Room for the longest reason that a person can give. */
 const REMARK_BYTES = 2100;
 
@@ -7,7 +9,7 @@ export function paragraphs(...parts: (string | false | undefined)[]): string {
 }
 
 /** A tool call, spelt out so that a model can copy it. */
-export function nextCall(tool: string, input: Record<string, string | number | boolean | undefined>): string {
+export function nextCall(tool: string, input: Record<string, Json | undefined>): string {
   return `${tool} ${JSON.stringify(input)}`;
 }
 

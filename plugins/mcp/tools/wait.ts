@@ -15,6 +15,12 @@ const conditions = z.object({
   idle_ms: z.int().min(0).optional().describe("Until there has been no input or output for this long."),
   exit: z.boolean().optional().describe("Until the session itself exits. For a command, use get_command."),
   control: z.enum(["agent"]).optional().describe("Until the person who took the session over hands it back."),
+  activity: z
+    .array(z.enum(["working", "idle", "needs_input"]))
+    .optional()
+    .describe(
+      'Until its agent is in one of these states. ["idle", "needs_input"] is until it stops working.',
+    ),
   started: z.boolean().optional().describe("Until a starting session runs, or its start is denied or fails."),
 });
 
@@ -22,13 +28,15 @@ const conditions = z.object({
 type Goal = readonly [condition: Wait, words: string];
 
 /** An empty or false value counts as left out, as some models fill in every argument. */
-function goalOf({ text, regex, idle_ms, exit, control, started }: z.output<typeof conditions>): Goal {
+function goalOf(given: z.output<typeof conditions>): Goal {
+  const { text, regex, idle_ms, exit, control, activity, started } = given;
   const goals: Goal[] = [];
   if (text) goals.push([{ text }, "the text to appear"]);
   if (regex) goals.push([{ regex }, "the pattern to match"]);
   if (idle_ms) goals.push([{ idle_ms }, `${idle_ms} ms of quiet`]);
   if (exit) goals.push([{ exit }, "the session to exit"]);
   if (control) goals.push([{ control }, "control to be handed back"]);
+  if (activity?.length) goals.push([{ activity }, `the activity ${activity.join(" or ")}`]);
   // A session counts as quiet only once it runs, or has exited.
   if (started) goals.push([{ idle_ms: 0 }, "the start to be settled"]);
   const [goal, ...others] = goals;
@@ -56,7 +64,7 @@ export const wait = defineTool({
   name: "wait",
   title: "Wait for a session",
   description:
-    "Wait for one thing in a session, and get the end of its screen. Give exactly one of text, regex, idle_ms, exit, control and started. What is already true ends the wait at once, and that includes text in the command line that was typed.",
+    "Wait for one thing in a session, and get the end of its screen. Give exactly one of text, regex, idle_ms, exit, control, activity and started. What is already true ends the wait at once, and that includes text in the command line that was typed.",
   annotations: READS,
   input: z.strictObject({
     session,

@@ -48,8 +48,25 @@ describe.each(["http", "stdio"] as const)("over %s, with the owner's token", (tr
     expect(model.client.getInstructions()).toContain("start_session");
     const names = (readOnly: boolean) =>
       tools.filter(({ annotations }) => annotations.readOnlyHint === readOnly).map(({ name }) => name);
-    expect(names(true)).toEqual(["list_sessions", "get_command", "read_screen", "get_approval", "wait"]);
-    expect(names(false)).toEqual(["start_session", "exec", "interrupt_command", "send_keys", "stop_session"]);
+    expect(names(true)).toEqual([
+      "list_sessions",
+      "get_command",
+      "read_screen",
+      "get_approval",
+      "wait",
+      "list_agents",
+      "get_message",
+    ]);
+    expect(names(false)).toEqual([
+      "start_session",
+      "exec",
+      "interrupt_command",
+      "send_keys",
+      "stop_session",
+      "start_teammate",
+      "send_message",
+      "interrupt_teammate",
+    ]);
     for (const { inputSchema } of tools) {
       expect(JSON.stringify(inputSchema)).not.toMatch(/"(anyOf|oneOf|allOf|const|\$ref|propertyNames)"/);
       for (const property of Object.values(inputSchema.properties)) {
