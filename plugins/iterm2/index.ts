@@ -30,12 +30,16 @@ export default definePlugin({
         recover: base.recover.bind(base),
         list: base.list?.bind(base),
         async probe() {
+          const ptys = (await base.probe?.()) ?? { available: true };
           try {
-            await it2.panes();
+            if (ptys.available) await it2.panes();
+            return ptys;
           } catch (error) {
-            return unavailableBy(error, "agentd needs the it2 from PyPI, 0.2 or later.");
+            return {
+              ...unavailableBy(error, "agentd needs the it2 from PyPI, 0.2 or later."),
+              keepsSessions: true,
+            };
           }
-          return (await base.probe?.()) ?? { available: true };
         },
       },
       panes: new Iterm2Panes(context, it2),
