@@ -1,0 +1,137 @@
+import {
+  type AgentMessage,
+  type Driver,
+  type DriverContext,
+  type Json,
+  type PermissionAnswer,
+  z,
+} from "agentd/plugin";
+import { METHOD_NOT_FOUND, type RpcId, RpcPeer } from "../../json-rpc.js";
+import { splitArguments } from "./arguments.js";
+import { hear, PIECES } from "./notifications.js";
+import { askedBy } from "./requests.js";
+import { type State, stateSchema } from "./state.js";
+
+const OPENING = ["initialize", "thread/start", "thread/resume"];
+const threadSchema = z.object({ thread: z.object({ id: z.string() }) });
+
+/** Slash commands belong to Codex's own interface, so the two that are turns are turned into requests here. */
+function turnRequest(text: string): [string, Record<string, Json>] {
+  const [, command, instructions] = /^\/(compact$|review)(?:\s+(.+))?$/s.exec(text.trim()) ?? [];
+  if (command === "compact") return ["thread/compact/start", {}];
+  if (!command) return ["turn/start", { input: [{ type: "text", text }] }];
+  if (instructions) return ["review/start", { target: { type: "custom", instructions } }];
+  return ["review/start", { target: { type: "uncommittedChanges" } }];
+}
+
+/** Holds one thread of `codex app-server`. */
+export class AppServerDriver implements Driver {
+  private readonly state: State;
+  private readonly peer: RpcPeer;
+
+  constructor(private readonly context: DriverContext) {
+    this.state = stateSchema.parse(context.saved ?? { version: 1 });
+    this.peer = new RpcPeer(context, this.state.rpc, {});
+    if (this.state.rpc) return;
+    this.peer.request("initialize", {
+      clientInfo: { name: "agentd", version: "1" },
+      capabilities: { experimentalApi: false, optOutNotificationMethods: PIECES },
+    });
+  }
+
+  send({ id, text }: AgentMessage): void {
+    const { threadId } = this.state;
+    if (!threadId) throw new Error("Codex has opened no conversation");
+    const [method, params] = turnRequest(text);
+    this.state.turn = {};
+    this.context.report({ type: "turn_start", message: id });
+    this.peer.request(method, { threadId, ...params });
+  }
+
+  read(line: Json): boolean {
+    const message = this.peer.read(line);
+    switch (message?.kind) {
+      case "notification":
+        return this.readNotification(message.method, message.params);
+      case "request":
+        return this.readRequest(message.id, message.method, message.params);
+      case "result":
+        if (message.method === "initialize") this.openThread();
+        else if (OPENING.includes(message.method)) this.readThread(message.result);
+        return true;
+      case "error":
+        this.readRefusal(message.method, message.error.message);
+        return true;
+      default:
+        return false;
+    }
+  }
+
+  answer(id: string, { allow }: PermissionAnswer): void {
+    const request = this.state.requests[id];
+    if (!request) return;
+    delete this.state.requests[id];
+    this.peer.respond(request.rpcId, allow ? request.allow : request.deny);
+  }
+
+  interrupt(): void {
+    const { threadId, turn } = this.state;
+    if (!threadId || !turn) return;
+    // Without an id, it is put off until the turn has begun.
+    turn.isInterrupted = !turn.id;
+    if (turn.id) this.peer.request("turn/interrupt", { threadId, turnId: turn.id });
+    else this.context.report();
+  }
+
+  save(): Json {
+    // The round trip drops members that are undefined.
+    return JSON.parse(JSON.stringify({ ...this.state, rpc: this.peer.save() }));
+  }
+
+  private readNotification(method: string, params: Json): boolean {
+    const events = hear(method, params, this.state);
+    if (events) this.context.report(...events);
+    if (this.state.turn?.id && this.state.turn.isInterrupted) this.interrupt();
+    return events !== undefined;
+  }
+
+  private readRequest(rpcId: RpcId, method: string, params: Json): boolean {
+    const asked = askedBy(method, params, this.state.patches);
+    if (!asked) {
+      this.peer.refuse(rpcId, METHOD_NOT_FOUND, `agentd cannot serve ${method}`);
+    } else if ("notice" in asked) {
+      this.context.report({ type: "notice", text: asked.notice });
+      this.peer.respond(rpcId, asked.result);
+    } else {
+      this.state.requests[rpcId] = { ...asked, rpcId };
+      this.context.report({ type: "permission", id: String(rpcId), action: asked.action });
+    }
+    return asked !== undefined;
+  }
+
+  private readThread(result: Json): void {
+    const id = threadSchema.safeParse(result).data?.thread.id;
+    this.state.threadId = id;
+    if (id) this.context.report({ type: "conversation", id }, { type: "activity", activity: "idle" });
+    else this.context.report({ type: "fatal", text: "Codex opened a conversation, and gave no id for it" });
+  }
+
+  private openThread(): void {
+    const { resumes, args } = this.context;
+    const { thread } = splitArguments(args);
+    this.peer.notify("initialized");
+    if (resumes) this.peer.request("thread/resume", { ...thread, threadId: resumes, excludeTurns: true });
+    else this.peer.request("thread/start", thread);
+  }
+
+  private readRefusal(method: string, why: string): void {
+    if (OPENING.includes(method)) {
+      this.context.report({ type: "fatal", text: `Codex could not open the conversation: ${why}` });
+    } else if (method === "turn/interrupt" || this.state.turn?.id) {
+      this.context.report({ type: "notice", text: `Codex refused ${method}: ${why}` });
+    } else {
+      this.state.turn = undefined;
+      this.context.report({ type: "turn_end", error: why });
+    }
+  }
+}

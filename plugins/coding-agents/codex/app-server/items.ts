@@ -1,0 +1,86 @@
+import { type AgentEvent, z } from "agentd/plugin";
+import { unwrapped } from "../commands.js";
+import {
+  callOf,
+  mcpUseSchema,
+  patchAction,
+  patchUse,
+  resultOf,
+  searchUseSchema,
+  shellUse,
+  subagentUseSchema,
+  type ToolUse,
+  toolSchema,
+} from "../tools.js";
+
+export const itemSchema = z.looseObject({ type: z.string(), id: z.string() });
+type Item = z.output<typeof itemSchema>;
+
+const patchSchema = toolSchema.extend({
+  changes: z.array(
+    z.object({ path: z.string(), kind: z.object({ type: z.string(), move_path: z.string().nullish() }) }),
+  ),
+});
+
+const TOOLS = new Map<string, z.ZodType<ToolUse>>([
+  [
+    "commandExecution",
+    toolSchema
+      .extend({ command: z.string(), aggregatedOutput: z.string().nullish() })
+      .transform((item) => shellUse(item.id, unwrapped(item.command), item.status, item.aggregatedOutput)),
+  ],
+  [
+    "fileChange",
+    patchSchema.transform(({ id, status, changes }) =>
+      patchUse(
+        id,
+        changes.map(({ path }) => path),
+        status,
+      ),
+    ),
+  ],
+  ["mcpToolCall", mcpUseSchema],
+  ["collabAgentToolCall", subagentUseSchema],
+  ["webSearch", searchUseSchema],
+]);
+
+const textSchema = z.object({ text: z.string().default(""), summary: z.array(z.string()).default([]) });
+
+/** What a patch would do, if the item is one. */
+export function patchIn(item: Item) {
+  const changes = patchSchema
+    .safeParse(item)
+    .data?.changes.flatMap(({ path, kind }) => [
+      { path, isDeleted: kind.type === "delete" },
+      ...(kind.move_path ? [{ path: kind.move_path, isDeleted: false }] : []),
+    ]);
+  return changes && patchAction(changes);
+}
+
+/** What the start of an item adds to the log. A search has no query yet. */
+export function startEvents(item: Item): AgentEvent[] {
+  const use = item.type === "webSearch" ? undefined : TOOLS.get(item.type)?.safeParse(item).data;
+  return use ? [callOf(use)] : [];
+}
+
+/** What its end adds. Undefined for an item that agentd does not know. */
+export function endEvents(item: Item): AgentEvent[] | undefined {
+  const use = TOOLS.get(item.type)?.safeParse(item).data;
+  if (use) return item.type === "webSearch" ? [callOf(use), resultOf(use)] : [resultOf(use)];
+  const words = textSchema.safeParse(item).data;
+  switch (item.type) {
+    case "agentMessage":
+    case "plan":
+      return words && (words.text ? [{ type: "text", text: words.text }] : []);
+    case "reasoning":
+      return words?.summary.map((text) => ({ type: "thought", text }));
+    case "contextCompaction":
+      return [{ type: "notice", text: "the conversation was compacted" }];
+    case "userMessage":
+    case "enteredReviewMode":
+    case "exitedReviewMode":
+      return [];
+    default:
+      return undefined;
+  }
+}

@@ -1,0 +1,33 @@
+import { type AgentAction, type Json, z } from "agentd/plugin";
+import { rpcIdSchema, rpcStateSchema } from "../../json-rpc.js";
+
+const actionSchema = z.custom<AgentAction>((value) => typeof value === "object");
+
+export const tokensSchema = z.object({ inputTokens: z.int(), outputTokens: z.int() });
+
+const requestSchema = z.object({
+  rpcId: rpcIdSchema,
+  threadId: z.string(),
+  action: actionSchema,
+  /** The results that answer it. */
+  allow: z.custom<Json>(),
+  deny: z.custom<Json>(),
+});
+
+/** What the driver keeps for the next daemon. */
+export const stateSchema = z.object({
+  version: z.literal(1),
+  rpc: rpcStateSchema.optional(),
+  threadId: z.string().optional(),
+  /** It has no id until Codex has begun it. */
+  turn: z.object({ id: z.string().optional(), isInterrupted: z.boolean().optional() }).optional(),
+  /** Open requests for permission, by the id that the core knows. */
+  requests: z.record(z.string(), requestSchema).default({}),
+  /** Patches under way, by item. A request for one does not name its files. */
+  patches: z.record(z.string(), actionSchema).default({}),
+  /** Each thread's running total. A subagent has a thread of its own. */
+  totals: z.record(z.string(), tokensSchema).default({}),
+});
+
+export type State = z.output<typeof stateSchema>;
+export type OpenRequest = z.output<typeof requestSchema>;

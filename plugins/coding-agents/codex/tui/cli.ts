@@ -1,0 +1,23 @@
+import { pastePrompt, typeable } from "agentd/plugin";
+import type { TerminalCli } from "../../terminal/index.js";
+import { CodexReader } from "./reader.js";
+import { viewOf } from "./view.js";
+
+/** Codex drops the spaces that this adds. */
+function asPlainText(prompt: string): string {
+  const text = typeable(prompt).trim();
+  // A leading ! would run the rest in a shell unasked, and a leading path is no slash command.
+  const before = /^(!|\/(?![a-z-]+(\s|$)))/.test(text) ? " " : "";
+  // After a last word like @this or $this, Enter would pick from a list.
+  const after = /(^|\s)[@$]\S*$/.test(text) ? " " : "";
+  return before + text + after;
+}
+
+export const codexTui: TerminalCli = {
+  view: viewOf,
+  reader: (saved) => new CodexReader(saved),
+  interrupt: "\x1b",
+  // Ctrl-U takes a line. Ctrl-C would take all, but quits if the input is empty by then.
+  clear: "\x15".repeat(100),
+  paste: (terminal, text) => pastePrompt(terminal, asPlainText(text)),
+};

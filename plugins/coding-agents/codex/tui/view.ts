@@ -1,0 +1,49 @@
+import type { AgentScreen } from "agentd/plugin";
+import type { View } from "../../terminal/index.js";
+import { permissionIn } from "./permission-dialog.js";
+
+const PLACEHOLDER = "Ask Codex to do anything";
+/** The keys that a dialog names in its last lines. */
+const DIALOG_KEYS = /\b(enter (to )?(confirm|continue|select|submit)|esc (to )?(cancel|close|(go )?back))\b/i;
+const REASONS: readonly (readonly [RegExp, string])[] = [
+  [/Trust this folder\?|Do you trust the/, "Codex asks whether to trust the folder"],
+  [/Sign in with ChatGPT/, "Codex is not signed in"],
+  [/Hooks need review/i, "Codex asks for a review of hooks"],
+];
+
+/** What the input holds, if the cursor is in it. */
+function inputIn(lines: readonly string[], { cursor }: AgentScreen, footer: string) {
+  const first = lines.slice(0, cursor.y + 1).findLastIndex((line) => /^\S/.test(line));
+  const [, mark, text = ""] = /^([›»!]) ?(.*)/.exec(lines[first] ?? "") ?? [];
+  if (!cursor.visible || !mark) return undefined;
+  const isAtStart = mark !== "!" && cursor.y === first && cursor.x === 2;
+  return {
+    hasDraft: !(isAtStart && (PLACEHOLDER.startsWith(text.trim()) || footer.includes("? for shortcuts"))),
+  };
+}
+
+function dialogIn(lines: readonly string[], footer: string): View {
+  const text = lines.join("\n");
+  const reason = REASONS.find(([sign]) => sign.test(text))?.[1] ?? "Codex shows a dialog";
+  const top = lines.findLastIndex((line) => line.startsWith("  >_ Session status"));
+  if (top < 0 || !footer.includes("esc close")) return { kind: "dialog", reason };
+  return {
+    kind: "dialog",
+    reason,
+    panel: { text: lines.slice(top, -1).join("\n").trimEnd(), close: "\x1b" },
+  };
+}
+
+/** What Codex's screen shows. Its title begins with its state, unless the user has set another. */
+export function viewOf(screen: AgentScreen): View {
+  const lines = screen.text.trimEnd().split("\n");
+  const footer = lines.slice(-2).join(" ").replace(/\s+/g, " ");
+  if (DIALOG_KEYS.test(footer)) return permissionIn(lines) ?? dialogIn(lines, footer);
+  const state = /^(Ready|Starting|Working|Thinking|Waiting)\b/.exec(screen.title)?.[1];
+  const input = inputIn(lines, screen, footer);
+  // The input is drawn before the title is set, and before any question of trust.
+  if (screen.title === "" || state === "Starting") return { kind: "unknown" };
+  const isWorking = state ? state !== "Ready" : /• esc to interrupt\)/.test(lines.slice(-12).join());
+  if (isWorking) return { kind: "working" };
+  return input ? { kind: "ready", ...input } : { kind: "unknown" };
+}
