@@ -1,7 +1,8 @@
 import { type Agent, definePlugin } from "agentd/plugin";
+import { codex } from "./codex/index.js";
 import { optionsSchema } from "./options.js";
 
-const BUILT_IN: Readonly<Record<string, Agent>> = {};
+const BUILT_IN: Readonly<Record<string, Agent>> = { codex };
 
 export default definePlugin({
   name: "coding-agents",
