@@ -10,6 +10,8 @@ const ROLES = ["nobody", "viewer", "agent", "operator", "owner"] as const;
 const TABLE: Record<string, [least: (typeof ROLES)[number], body?: object]> = {
   "GET /health": ["nobody"],
   "GET /metrics": ["viewer"],
+  "GET /v1/agents": ["viewer"],
+  "GET /v1/usage": ["viewer"],
   "GET /v1/capabilities": ["viewer"],
   "GET /v1/daemon": ["viewer"],
   "POST /v1/daemon/stop": ["owner", { unknown: "so that it is refused once it is let in" }],
@@ -34,6 +36,12 @@ const TABLE: Record<string, [least: (typeof ROLES)[number], body?: object]> = {
   "POST /v1/sessions/:id/exec": ["agent", { command: "true" }],
   "GET /v1/sessions/:id/health": ["viewer"],
   "POST /v1/sessions/:id/input": ["agent", { text: "y" }],
+  "POST /v1/sessions/:id/interrupt": ["agent"],
+  "GET /v1/sessions/:id/messages": ["viewer"],
+  "POST /v1/sessions/:id/messages": ["agent", { text: "hello" }],
+  "GET /v1/sessions/:id/messages/:message_id": ["viewer"],
+  "POST /v1/sessions/:id/messages/:message_id/interrupt": ["agent"],
+  "GET /v1/sessions/:id/usage": ["viewer"],
   "GET /v1/sessions/:id/log": ["viewer"],
   "GET /v1/sessions/:id/recording": ["viewer"],
   "POST /v1/sessions/:id/resize": ["agent", { cols: 80, rows: 24 }],
@@ -76,7 +84,7 @@ async function statusOf(
   more: Record<string, string> = {},
 ) {
   const [method, path] = entry.split(" ");
-  const url = daemon.url + path.replace(":id", id).replace(":command_id", "none");
+  const url = daemon.url + path.replace(":id", id).replace(/:\w+_id/, "none");
   const headers = { ...(token && { authorization: `Bearer ${token}` }), ...more };
   if (method === "WS") {
     const socket = new WebSocket(url, { headers }).on("error", () => undefined);

@@ -1,0 +1,62 @@
+import { join } from "node:path";
+import type { Config } from "agentd";
+import type { CreateSession } from "agentd/client";
+import type { Agent, AgentRunner, Plugin } from "agentd/plugin";
+import { expect } from "vitest";
+import type { TestDaemon } from "../daemon.js";
+
+const structured: AgentRunner = {
+  asksPermission: true,
+  drive(context) {
+    const send = (order: object) => context.write(JSON.stringify(order));
+    if (!context.saved) void send({ hello: context.resumes ?? `talk-${context.id}` });
+    return {
+      send: ({ text }) => send({ prompt: text }),
+      read({ event, crash }) {
+        if (crash) throw new Error("a fault in the driver");
+        if (event) context.report(event);
+        return Boolean(event);
+      },
+      answer: (_id, answer) => send({ answer }),
+      interrupt: () => send({ interrupt: true }),
+      save: () => ({ version: 1 }),
+    };
+  },
+};
+
+const puppet: Agent = {
+  command: [process.execPath, join(import.meta.dirname, "puppet-program.mjs")],
+  install: "npm install puppet",
+  structured,
+};
+
+/** A stranger's plugin, with an agent that does as `puppet-program.mjs` describes. */
+export default {
+  name: "puppets",
+  apiVersion: 1,
+  setup: () => ({
+    agents: { puppet, reckless: { ...puppet, structured: { ...structured, asksPermission: false } } },
+  }),
+} satisfies Plugin;
+
+export function withPuppets({ plugins = { pty: {} }, ...config }: Config = {}): Config {
+  return { ...config, plugins: { ...plugins, puppets: { use: import.meta.filename } } };
+}
+
+/** Starts a puppet, and gives the ways to talk to it. They follow `daemon` if a restart replaces its members. */
+export async function startPuppet(daemon: TestDaemon, request: CreateSession = {}) {
+  const { id } = await daemon.sessions.create({ agent: "puppet", ...request });
+  const send = (text: string) => daemon.client.messages.send(id, { text });
+  const ended = (message: { id: string }) => daemon.client.messages.get(id, message.id, { wait_ms: 60_000 });
+  return {
+    id,
+    send,
+    ended,
+    tell: async (text: string) => ended(await send(text)),
+    async becomes(activity: "working" | "idle" | "needs_input") {
+      const { matched, session } = await daemon.sessions.wait(id, { activity });
+      expect(matched, `it is ${session.state} and ${session.activity}: ${session.reason}`).toBe(true);
+      return session;
+    },
+  };
+}
