@@ -149,8 +149,7 @@ export class Conversation {
     await this.session.located;
     const link = linkOf(this.session);
     const { driver, messages, record } = this;
-    const { current } = messages;
-    if (current?.started_at === null) this.change(() => messages.end(current, "interrupted", why));
+    await messages.cancelSubmission(why, INTERRUPT_MS);
     if (record.activity === "idle" && !messages.current) return;
     if (!driver?.interrupt) {
       throw new AgentdError(

@@ -28,6 +28,13 @@ export async function writeToProgram(session: Session, text: string): Promise<vo
   await link.input.push(Buffer.from(text));
 }
 
+/** The same, for a writer that does not wait. A write fails only when the session ends or its link is lost. */
+export function queueForProgram({ session, services }: Conversation, text: string): void {
+  writeToProgram(session, text).catch((err: unknown) =>
+    services.log.debug({ err, session: session.id }, "a write to an agent failed"),
+  );
+}
+
 /** Runs a plugin's driver, so that none of its faults reaches the session's output path. */
 export class DriverHost {
   readonly driver: Driver;

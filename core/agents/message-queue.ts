@@ -78,6 +78,17 @@ export class MessageQueue {
       await within(deadline - performance.now(), this.#changed.promise, () => undefined);
   }
 
+  /** Asks the driver to give up a submission, and waits to learn whether it was in time. */
+  async cancelSubmission(why: string, ms: number): Promise<void> {
+    const sending = this.#sending;
+    if (sending?.message.started_at !== null) return;
+    const { message, cancel } = sending;
+    const isSettled = (): boolean => message.started_at !== null || message.ended_at !== null;
+    cancel.abort(new Error(why));
+    await this.until(isSettled, ms);
+    if (!isSettled()) this.conversation.change(() => this.end(message, "interrupted", why));
+  }
+
   wake(): void {
     this.#changed.resolve();
     this.#changed = deferred();
@@ -119,7 +130,12 @@ export class MessageQueue {
       if (message.started_at === null && message.ended_at === null)
         conversation.report({ type: "turn_start", message: id });
     } catch (error) {
-      conversation.change(() => this.end(message, "failed", messageOf(error)));
+      const { aborted, reason } = cancel.signal;
+      // Once the turn has begun, its own end says how it went.
+      if (!aborted || message.started_at === null)
+        conversation.change(() =>
+          this.end(message, aborted ? "interrupted" : "failed", messageOf(aborted ? reason : error)),
+        );
     }
     this.#sending = undefined;
     this.wake();

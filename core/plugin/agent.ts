@@ -102,7 +102,7 @@ export interface DriverContext extends AgentSession {
   readonly signal: AbortSignal;
   /** Stores these, with what `save` gives now, together or not at all. */
   report(...events: AgentEvent[]): void;
-  /** Types `text` in terminal mode, and sends it as one line in structured mode. It waits for the program to be in reach. */
+  /** Types `text` in terminal mode, once the program is in reach. In structured mode it queues one line. */
   write(text: string): Promise<void>;
   /** Terminal mode only. It is current with all output so far. */
   screen(): Promise<AgentScreen>;
@@ -110,7 +110,10 @@ export interface DriverContext extends AgentSession {
 
 /** Talks to one running agent. What its methods throw is logged, and stops nothing. */
 export interface Driver {
-  /** Submits a prompt, or throws why it could not. If it has reported no `turn_start` by then, one is implied. */
+  /**
+   * Submits a prompt, or throws why it could not. If it has reported no `turn_start` by then, one is implied.
+   * `signal` asks it to give up, which it must not do once the agent may have the prompt.
+   */
   send(message: AgentMessage, signal: AbortSignal): void | Promise<void>;
   /** Structured mode: takes one line's JSON. Give false for what you do not know, and the line is logged as it came. */
   read?(line: Json): boolean;

@@ -1,6 +1,5 @@
-import type { Session } from "../../sessions/session.js";
-import type { ConversationRecord } from "../../store/conversation-store.js";
-import { writeToProgram } from "../driver-host.js";
+import type { Conversation } from "../conversation.js";
+import { queueForProgram } from "../driver-host.js";
 import { type Line, LineSplitter } from "./line-splitter.js";
 import type { Transport } from "./transport.js";
 
@@ -9,11 +8,8 @@ export class PipedLines implements Transport {
   readonly #splitter = new LineSplitter();
   #offset: number;
 
-  constructor(
-    private readonly session: Session,
-    private readonly record: Pick<ConversationRecord, "position">,
-  ) {
-    this.#offset = session.terminal.archive.offset;
+  constructor(private readonly conversation: Conversation) {
+    this.#offset = conversation.session.terminal.archive.offset;
   }
 
   receive(bytes: Buffer): { lines: Line[]; consumed: number } {
@@ -28,25 +24,26 @@ export class PipedLines implements Transport {
 
   rewind(): void {
     this.#splitter.take();
-    this.#offset = this.session.terminal.archive.offset;
+    this.#offset = this.conversation.session.terminal.archive.offset;
   }
 
   finish(): { lines: Line[]; consumed: number } {
     return this.#unread([this.#splitter.take()]);
   }
 
-  send(line: string): Promise<void> {
-    return writeToProgram(this.session, `${line}\n`);
+  send(line: string): void {
+    queueForProgram(this.conversation, `${line}\n`);
   }
 
   /** The store is written before the recording, so after a crash the backend may repeat lines that were read. */
   #unread(all: readonly Line[]): { lines: Line[]; consumed: number } {
+    const { record } = this.conversation;
     const start = this.#offset;
     const lines = all.filter(({ length }) => {
       this.#offset += length;
-      return this.#offset > this.record.position;
+      return this.#offset > record.position;
     });
-    this.record.position = Math.max(this.record.position, this.#offset);
+    record.position = Math.max(record.position, this.#offset);
     return { lines, consumed: this.#offset - start };
   }
 }

@@ -1,6 +1,6 @@
 import { newId } from "../../api/ids.js";
 import type { Conversation } from "../conversation.js";
-import { writeToProgram } from "../driver-host.js";
+import { queueForProgram } from "../driver-host.js";
 import { type Line, LineSplitter } from "./line-splitter.js";
 import { markOf } from "./spool-script.js";
 import type { Transport } from "./transport.js";
@@ -43,7 +43,8 @@ export class SpooledLines implements Transport {
     const lines: Line[] = [];
     for (const line of this.#splitter.push(bytes)) {
       if (this.#phase !== "following") this.#look(line);
-      else if (line.text === `${this.#mark} exit`) this.#write(`\n${this.#mark} done\n`);
+      else if (line.text === `${this.#mark} exit`)
+        queueForProgram(this.conversation, `\n${this.#mark} done\n`);
       else {
         record.position += line.length;
         lines.push(line);
@@ -70,7 +71,7 @@ export class SpooledLines implements Transport {
     return { lines, consumed: 0 };
   }
 
-  async send(line: string): Promise<void> {
+  send(line: string): void {
     this.#unsent.push(line);
     if (this.#phase === "following") this.#flush();
   }
@@ -79,7 +80,10 @@ export class SpooledLines implements Transport {
     if (this.conversation.isClosed) return;
     this.#phase = "asked";
     this.#round = newId();
-    this.#write(`\n${this.#mark} from ${this.conversation.record.position + 1} ${this.#round}\n`);
+    queueForProgram(
+      this.conversation,
+      `\n${this.#mark} from ${this.conversation.record.position + 1} ${this.#round}\n`,
+    );
     this.#askTimer = setTimeout(() => this.#ask(), ASK_AGAIN_MS);
   }
 
@@ -102,15 +106,7 @@ export class SpooledLines implements Transport {
   #flush(): void {
     for (const line of this.#unsent.splice(0)) {
       if (this.#sent.push({ count: ++this.#count, line }) > MOST_KEPT) this.#sent.shift();
-      this.#write(`${line}\n${this.#mark} send ${this.#count}\n`);
+      queueForProgram(this.conversation, `${line}\n${this.#mark} send ${this.#count}\n`);
     }
-  }
-
-  /** What does not arrive is sent again in the next round. */
-  #write(text: string): void {
-    const { session, services } = this.conversation;
-    writeToProgram(session, text).catch((err: unknown) =>
-      services.log.debug({ err, session: session.id }, "a write to an agent's wrapper failed"),
-    );
   }
 }

@@ -29,7 +29,7 @@ export class StructuredTap implements Tap {
   constructor(private readonly conversation: Conversation) {
     const { session, record } = conversation;
     this.#transport =
-      record.transport === "pipes" ? new PipedLines(session, record) : new SpooledLines(conversation);
+      record.transport === "pipes" ? new PipedLines(conversation) : new SpooledLines(conversation);
     conversation.transcript = new Transcript(session, this.#composer);
     session.tap = this;
   }
@@ -71,10 +71,11 @@ export class StructuredTap implements Tap {
     });
   }
 
+  /** It resolves once the line is queued. The agent's reply may well come before word that it was written. */
   async write(line: string): Promise<void> {
     if (line.includes("\n"))
       throw new AgentdError("internal", "a driver wrote a line with a line break in it");
-    await this.#transport.send(line);
+    this.#transport.send(line);
   }
 
   #read({ lines, consumed }: { lines: Line[]; consumed: number }): void {

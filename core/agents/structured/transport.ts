@@ -10,5 +10,5 @@ export interface Transport {
   rewind(): void;
   /** The program has ended. Gives what is left. */
   finish(): { lines: Line[]; consumed: number };
-  send(line: string): Promise<void>;
+  send(line: string): void;
 }

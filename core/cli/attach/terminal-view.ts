@@ -82,9 +82,10 @@ export async function viewInTerminal(
   for (const name of SIGNALS) process.on(name, onSignal);
   const restore = enterRawMode();
   try {
+    const size = terminalSize();
     attachment = await client.sessions.attach(session.id, {
       readonly,
-      size: terminalSize(),
+      size,
       onFrame,
       onOutput,
       onReconnecting() {
@@ -98,6 +99,8 @@ export async function viewInTerminal(
       .on("end", () => attachment?.close())
       .on("error", () => attachment?.close());
     stdout.on("resize", onResize);
+    // A new pane is often resized while this connects.
+    if (size && !sameSize(size, terminalSize() ?? size)) onResize();
     const ending = await attachment.done;
     return ending ? { ending } : { signal };
   } finally {
