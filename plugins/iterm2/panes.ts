@@ -52,11 +52,7 @@ export class Iterm2Panes implements Panes {
   async #open(request: PaneRequest, leader: string): Promise<void> {
     const [existing, focused] = await Promise.all([this.it2.panes(), this.it2.focused()]);
     this.#ledger.keep(({ pane }) => existing.includes(pane));
-    const last = this.#ledger.entries.findLast((entry) => entry.leader === leader);
-    // Only ids from the list are passed on: to it2, `all`, `active` and the empty string mean other panes.
-    if (!last && !existing.includes(leader)) throw new Error("the leader's iTerm2 pane is gone");
-
-    const pane = await (last ? this.it2.split(last.pane, "below") : this.it2.split(leader, "right"));
+    const pane = await this.#split(leader, existing);
     this.#ledger.add({ session: request.session, pane, leader });
     const { log } = this.context;
     if (focused) await this.it2.focus(focused).catch((err: unknown) => log.warn({ err }, "the focus moved"));
@@ -67,6 +63,20 @@ export class Iterm2Panes implements Panes {
       await this.#close(pane);
       throw error;
     }
+  }
+
+  /** Below the last teammate that iTerm2 will split, which one that was detached and kept open is not. */
+  async #split(leader: string, existing: readonly string[]): Promise<string> {
+    for (const { pane } of this.#ledger.entries.filter((entry) => entry.leader === leader).reverse()) {
+      try {
+        return await this.it2.split(pane, "below");
+      } catch (err) {
+        this.context.log.debug({ err, pane }, "a teammate's pane could not be split");
+      }
+    }
+    // Only ids from the list are passed on: to it2, `all`, `active` and the empty string mean other panes.
+    if (!existing.includes(leader)) throw new Error("the leader's iTerm2 pane is gone");
+    return this.it2.split(leader, "right");
   }
 
   /** A pane's `attach` exits with its session, but the user's profile may keep the pane open all the same. */

@@ -67,6 +67,22 @@ test("a session that ends under the next daemon has its pane closed, and no othe
   await hasTeammates("mine");
 });
 
+test.runIf(process.env.AGENTD_TEST_LONG && !IS_REAL)(
+  "a pane that was detached, and that the profile keeps open, does not block the next",
+  async () => {
+    const { iterm2, config, start, hasTeammates, shows } = await setUp();
+    const daemon = await startDaemon(config);
+    await start(daemon, "left");
+    await hasTeammates("left");
+    const [, { id }] = await iterm2.panes();
+    await shows(id, "ready");
+    await iterm2.it2("session", "run", "-s", id, "\x1d");
+    await expect.poll(() => iterm2.hasEnded(id)).toBe(true);
+    await start(daemon, "next");
+    await hasTeammates("next", "left");
+  },
+);
+
 test("a caller whose pane is gone, or that names every pane, gets its session and no pane", async () => {
   const { config, start, hasTeammates } = await setUp();
   const daemon = await startDaemon(config);

@@ -3,6 +3,9 @@ import type { App } from "./app.js";
 
 /** What it2 0.2.3 does with the commands that agentd and its tests use. */
 
+/** it2 says this of any exception. */
+export const NO_API = "Error: Not running inside iTerm2 or Python API not enabled.";
+
 class Refusal extends Error {
   constructor(
     readonly status: number,
@@ -109,7 +112,6 @@ export function answer(app: App, args: string[]) {
     return { status: 0, text: command.run(app, values, argument) };
   } catch (error) {
     if (error instanceof Refusal) return { status: error.status, text: error.message };
-    // it2 says this of any exception.
-    return { status: 2, text: "Error: Not running inside iTerm2 or Python API not enabled." };
+    return { status: 2, text: NO_API };
   }
 }

@@ -4,37 +4,48 @@ import { writeFileSync } from "node:fs";
 import { createServer } from "node:net";
 import { join } from "node:path";
 import { promisify } from "node:util";
-import { quoted } from "agentd/plugin";
 import { makeFolder, removeFolder } from "../scratch.js";
 import { App } from "./app.js";
-import { answer } from "./commands.js";
+import { answer, NO_API } from "./commands.js";
 
 /** Set it, and run the tests in an iTerm2 tab with no other pane, to use the real `it2` from PATH. */
 export const IS_REAL = Boolean(process.env.AGENTD_TEST_ITERM2);
 
+/** The `it2` program. Like the real one, it only talks to the app. It is in bash, as Node.js starts too slowly. */
+const programFor = (port: number) => `#!/usr/bin/env bash
+if ! { exec 3<>/dev/tcp/127.0.0.1/${port}; } 2>/dev/null; then echo '${NO_API}' >&2; exit 2; fi
+printf '%s\\0' $# "$@" >&3
+read -r status <&3
+cat <&3 >&$((status ? 2 : 1))
+exit $status
+`;
+
 async function startStandIn() {
   const folder = makeFolder();
-  const [socket, binary] = [join(folder, "app.sock"), join(folder, "it2")];
+  const binary = join(folder, "it2");
   const app = new App(folder);
-  const server = createServer({ allowHalfOpen: true }, (client) => {
+  const server = createServer((client) => {
     let request = "";
-    client.setEncoding("utf8").on("data", (text) => {
-      request += text;
+    client.setEncoding("utf8").on("data", (piece) => {
+      request += piece;
+      const [count, ...args] = request.split("\0").slice(0, -1);
+      if (args.length !== Number(count)) return;
+      const { status, text } = answer(app, args);
+      client.end(`${status}\n${text ? `${text}\n` : ""}`);
     });
-    client.on("end", () => client.end(JSON.stringify(answer(app, JSON.parse(request)))));
   });
-  await once(server.listen(socket), "listening");
-  const program = [process.execPath, join(import.meta.dirname, "it2.mjs"), socket];
-  writeFileSync(binary, `#!/bin/sh\nexec ${program.map(quoted).join(" ")} "$@"\n`, { mode: 0o755 });
+  await once(server.listen(0, "127.0.0.1"), "listening");
+  writeFileSync(binary, programFor(Object(server.address()).port), { mode: 0o755 });
   return {
     binary,
     leader: app.focused.id,
-    /** The tests' own calls skip the program, which costs more than all the rest. */
+    /** The tests' own calls go straight to the app. */
     async it2(...args: string[]) {
       const { status, text } = answer(app, args);
       if (status !== 0) throw new Error(text);
       return text ?? "";
     },
+    hasEnded: (id: string) => app.panes.find((pane) => pane.id === id).hasEnded,
     turnApiOff: () => void server.close(),
     close() {
       server.close();
