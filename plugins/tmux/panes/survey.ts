@@ -11,6 +11,7 @@ export interface Teammate {
   readonly pane: string;
   readonly session: string;
   readonly leader: string;
+  /** Its own hook closes it then, but tmux before 3.6 can miss the exit that would run that. */
   readonly isDead: boolean;
   /** The session's program has put its own title there, and this tmux cannot be told to refuse that. */
   readonly isRetitled: boolean;

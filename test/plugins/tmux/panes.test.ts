@@ -34,7 +34,7 @@ async function daemonWithPanes(stateDir?: string) {
 
 async function setUp() {
   const [tmux, daemon] = await Promise.all([openTmux(), daemonWithPanes()]);
-  const hasSizes = (sizes: string) => expect.poll(tmux.sizes).toBe(sizes);
+  const hasSizes = (sizes: string) => expect.poll(tmux.sizes, { interval: 200 }).toBe(sizes);
   return { tmux, daemon, hasSizes, leader: await tmux.envOf("%0") };
 }
 
@@ -152,7 +152,7 @@ describe.runIf(has("tmux"))("teammates' panes", () => {
     const { tmux, daemon, leader, hasSizes } = await setUp();
     for (const title of ["a", "b", "c"]) await daemon.open(leader, title);
     await daemon.close();
-    await tmux.run("send-keys", "-t", "%3", "C-d");
+    await tmux.run("kill-pane", "-t", "%3");
     await hasSizes("60x49 139x16 139x32");
     await daemonWithPanes(daemon.stateDir);
     await hasSizes("60x49 139x24 139x24");
