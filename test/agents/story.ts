@@ -1,7 +1,9 @@
-import type { CreateSession } from "agentd/client";
+import type { Activity, CreateSession } from "agentd/client";
 import { expect } from "vitest";
 import { answerTo, type ScriptedModel } from "./model.js";
 import type { Stage } from "./stage.js";
+
+const PATIENCE_MS = 30_000;
 
 export const PROMPTS = {
   approved: "Run `touch approved.txt && ls` as the first",
@@ -25,21 +27,26 @@ export interface Backstage {
 function stepsOf(stage: Stage, backstage: Backstage, id: string) {
   const client = () => stage.daemon.client;
   const session = () => client().sessions.get(id);
-  const becomes = (activity: string) => expect.poll(async () => (await session()).activity).toBe(activity);
   const send = async (text: string) => (await client().messages.send(id, { text })).id;
-  const stateOf = async (message: string) => (await client().messages.get(id, message)).state;
+
+  async function becomes(activity: Activity) {
+    expect((await client().sessions.wait(id, { activity, timeout_ms: PATIENCE_MS })).session).toMatchObject({
+      activity,
+    });
+  }
 
   async function ended(message: string) {
-    await expect.poll(() => stateOf(message)).not.toMatch(/^(queued|running)$/);
+    const outcome = await client().messages.get(id, message, { wait_ms: PATIENCE_MS });
+    expect(outcome).toMatchObject({ ended_at: expect.any(String) });
     await becomes("idle");
-    return client().messages.get(id, message);
+    return outcome;
   }
 
   async function asks(command: string) {
+    await becomes("needs_input");
     await expect
       .poll(() => client().approvals.list())
       .toMatchObject([{ session_id: id, kind: "permission", command }]);
-    await becomes("needs_input");
   }
 
   async function decide(decision: "approve" | "deny") {
@@ -51,7 +58,7 @@ function stepsOf(stage: Stage, backstage: Backstage, id: string) {
     const message = await send(text);
     await backstage.held();
     await stage.cue();
-    await expect.poll(() => stateOf(message)).toBe("running");
+    await expect.poll(async () => (await client().messages.get(id, message)).started_at).not.toBeNull();
     await becomes("working");
     return message;
   }

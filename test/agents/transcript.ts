@@ -26,6 +26,9 @@ interface Tapped {
 /** Longer texts are the CLI's own instructions, which no adapter reads. */
 const LONGEST_TEXT = 400;
 
+/** Colours and the bounds of frames, which change no text. */
+const UNREAD = /\x1b\[([\d;:]*m|\?2026[hl])/g;
+
 export function transcriptOf({ name }: Subject, mode: Site["mode"]) {
   return join(ROOT, "test/fixtures/agents", name, `${mode}.jsonl`);
 }
@@ -103,12 +106,12 @@ function terminalSteps(session: Tapped[]): object[] {
       lastInput = keys || lastInput;
     }
   }
-  return steps;
+  return steps.map((step) => (step.screen ? { screen: String(step.screen).replace(UNREAD, "") } : step));
 }
 
 function shortened(key: string, line: string) {
   if (!line.startsWith("{")) return { text: line };
   const cut = (_: string, value: unknown) =>
-    typeof value === "string" && value.length > LONGEST_TEXT ? `${value.slice(0, 40)}…` : value;
+    typeof value === "string" && value.length > LONGEST_TEXT ? "…" : value;
   return { [key]: JSON.parse(line, cut) };
 }

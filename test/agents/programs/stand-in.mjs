@@ -45,7 +45,7 @@ function check(wanted, got) {
 }
 
 async function until(isSo) {
-  while (!isSo()) await sleep(5);
+  while (!isSo()) await sleep(20);
 }
 
 async function receive(wanted) {
