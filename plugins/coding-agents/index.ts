@@ -1,8 +1,9 @@
 import { type Agent, definePlugin } from "agentd/plugin";
+import { claude } from "./claude/index.js";
 import { codex } from "./codex/index.js";
 import { optionsSchema } from "./options.js";
 
-const BUILT_IN: Readonly<Record<string, Agent>> = { codex };
+const BUILT_IN: Readonly<Record<string, Agent>> = { claude, codex };
 
 export default definePlugin({
   name: "coding-agents",

@@ -1,7 +1,8 @@
+import { claude } from "./claude.js";
 import { codex } from "./codex.js";
 import type { Subject } from "./subject.js";
 
-export const SUBJECTS: readonly Subject[] = [codex];
+export const SUBJECTS: readonly Subject[] = [claude, codex];
 
 export const CASES = SUBJECTS.flatMap((subject) =>
   (["structured", "terminal"] as const).map((mode) => ({ subject, mode, title: `${subject.name} ${mode}` })),

@@ -4,7 +4,8 @@ import type { AgentAction, AgentEvent, AgentScreen, DriverContext, Json } from "
 export type View =
   /** It waits for a prompt. `hasDraft` says that its input holds text, which a placeholder is not. */
   | { readonly kind: "ready"; readonly hasDraft: boolean }
-  | { readonly kind: "working" }
+  /** `interrupt` are keys that give up this work, if they differ from the CLI's usual one. */
+  | { readonly kind: "working"; readonly hasDraft?: boolean; readonly interrupt?: readonly string[] }
   | Dialog
   | PermissionDialog
   /** It is starting, or shows something that the adapter does not know. */

@@ -19,7 +19,7 @@ const RESTING_LOOKS = 4;
 const PASTE_SHOWS_WITHIN_MS = 15_000;
 const KEY_ACTS_WITHIN_MS = 1500;
 const MOST_PRESSES = 5;
-/** A dialog that has just opened may ignore keys, and keys that come together are taken for a paste. */
+/** Keys that come together are taken for a paste. */
 const BETWEEN_KEYS_MS = 200;
 
 const isEmpty = (view: View) => view.kind === "ready" && !view.hasDraft;
@@ -57,7 +57,7 @@ class TerminalDriver {
     const { tracker } = this;
     this.isSending = true;
     try {
-      await this.clearOwnDraft();
+      if (tracker.ownsDraft) await this.tidy(await this.sees(hasDraft, 0));
       if (!(await this.sees(isEmpty, PASTE_SHOWS_WITHIN_MS, signal)))
         throw new Error("the agent's input was not free for a prompt");
       tracker.ownsDraft = true;
@@ -68,7 +68,7 @@ class TerminalDriver {
       tracker.submitting = { id, isCommand: text.trimStart().startsWith("/") };
       this.context.report();
       const isTaken = () => !tracker.submitting;
-      if (await this.pressUntil("\r", hasDraft, isTaken)) return;
+      if (await this.pressUntil((view) => (hasDraft(view) ? ["\r"] : []), isTaken)) return;
       if (!(await this.sees(isTaken, PASTE_SHOWS_WITHIN_MS, signal)))
         throw new Error("the agent did not take the prompt when Enter was pressed");
     } finally {
@@ -80,7 +80,6 @@ class TerminalDriver {
   async answer(id: string, { allow }: PermissionAnswer): Promise<void> {
     const { requests, turn } = this.tracker;
     const isAsking = (view: View) => requests.shownIn(view)?.id === id;
-    await sleep(BETWEEN_KEYS_MS);
     for (let presses = 0; presses < MOST_PRESSES; presses++) {
       await this.sees((view) => isAsking(view) || requests.reported()?.id !== id, KEY_ACTS_WITHIN_MS);
       const dialog = this.view;
@@ -91,7 +90,10 @@ class TerminalDriver {
         if (index > 0 && !(await this.sees(isAsking, 0))) return;
         await this.context.write(key);
       }
-      if (await this.sees((view) => !isAsking(view), KEY_ACTS_WITHIN_MS * 2)) {
+      // A dialog that looks the same may be the next request's, which needs an answer of its own.
+      await sleep(BETWEEN_KEYS_MS);
+      const isOver = (view: View) => !isAsking(view) || requests.fitting(view).length > 1;
+      if (await this.sees(isOver, KEY_ACTS_WITHIN_MS * 2)) {
         if (!this.isClosed) this.context.report(...requests.end(id));
         return;
       }
@@ -109,11 +111,12 @@ class TerminalDriver {
       view.kind === "working" || (turn !== undefined && view.kind !== "ready" && view.kind !== "unknown");
     const isOver = () => this.tracker.turn !== turn;
     if (turn) await this.sees((view) => isBusy(view) || isOver(), KEY_ACTS_WITHIN_MS);
-    await this.pressUntil(
-      this.cli.interrupt,
-      (view) => isBusy(view) && !isOver(),
-      (view) => !isBusy(view) || isOver(),
-    );
+    const keysFor = (view: View) => {
+      const isWorking = view.kind === "working";
+      if (turn && isWorking && !view.hasDraft) turn.mayHandBack = true;
+      return (isWorking && view.interrupt) || [this.cli.interrupt];
+    };
+    await this.pressUntil(keysFor, (view) => !isBusy(view) || isOver());
   }
 
   save(): Json {
@@ -121,27 +124,25 @@ class TerminalDriver {
     return JSON.parse(JSON.stringify({ version: 1, ...this.sources.save(), ...this.tracker.save() }));
   }
 
-  async close(): Promise<void> {
+  async close(hasEnded: boolean): Promise<void> {
     this.isClosed = true;
     clearInterval(this.timer);
+    if (!hasEnded) return;
     while (this.hear()) await nextTick();
     this.context.report(...this.tracker.finish());
   }
 
-  /** Presses `key` whenever the view allows it, a few times at most, until it has had its effect. */
-  private async pressUntil(key: string, mayPress: (view: View) => boolean, isDone: (view: View) => boolean) {
+  /** Presses the keys that suit the view, a few times at most, until they have had their effect. */
+  private async pressUntil(keysFor: (view: View) => readonly string[], isDone: (view: View) => boolean) {
+    if (await this.sees(isDone, 0)) return true;
     for (let presses = 1; presses <= MOST_PRESSES; presses++) {
-      if (await this.sees(isDone, 0)) return true;
-      if (mayPress(this.view)) await this.context.write(key);
+      for (const [index, key] of keysFor(this.view).entries()) {
+        if (index > 0 && (await this.sees(isDone, BETWEEN_KEYS_MS))) return true;
+        await this.context.write(key);
+      }
       if (await this.sees(isDone, KEY_ACTS_WITHIN_MS * presses)) return true;
     }
     return false;
-  }
-
-  private async clearOwnDraft(): Promise<void> {
-    const { clear } = this.cli;
-    if (clear && this.tracker.ownsDraft) await this.pressUntil(clear, hasDraft, (view) => !hasDraft(view));
-    this.tracker.ownsDraft = false;
   }
 
   /** Whether a fresh look satisfies `wanted` within `ms`. */
@@ -186,7 +187,7 @@ class TerminalDriver {
     if (!this.isSending && !tracker.turn && view.kind === "ready") await this.tidy(view.hasDraft);
   }
 
-  /** Deals with what a send or an interrupt left in the input, before a person adds to it. */
+  /** Deals with what a send or an interrupt left in the input, before a person adds to it. A second Ctrl-C would quit. */
   private async tidy(isLeft: boolean): Promise<void> {
     const { tracker, cli } = this;
     if (!tracker.ownsDraft) return;
@@ -211,7 +212,7 @@ export function driveTerminal(cli: TerminalCli, context: DriverContext): Driver 
     changed: () => driver.changed(),
     interrupt: () => driver.interrupt(),
     save: () => driver.save(),
-    close: () => driver.close(),
+    close: (hasEnded) => driver.close(hasEnded),
     ...((context.folder !== undefined || cli.readsRequests) && {
       answer: (id, answer) => driver.answer(id, answer),
     }),

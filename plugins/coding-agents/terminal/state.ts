@@ -6,8 +6,10 @@ const turnSchema = z.object({
   /** A hook has told of its prompt, so one should tell of its end. */
   isHeard: z.boolean(),
   hasWorked: z.boolean(),
-  /** agentd has pressed the key that gives it up. */
+  /** agentd has interrupted it, or has refused it a tool, which may end it too. */
   isCancelled: z.boolean(),
+  /** It was interrupted while the input was empty, so text that is there afterwards is its prompt, handed back. */
+  mayHandBack: z.boolean().optional(),
   ending: z.object({ result: z.string(), error: z.string(), interrupted: z.boolean() }).partial().optional(),
 });
 

@@ -105,7 +105,7 @@ export class Tracker {
 
   private endingOf(turn: Turn, restMs: number): Ending | undefined {
     const { view } = this;
-    if (view.kind === "working") return undefined;
+    if (view.kind === "working" || view.kind === "permission") return undefined;
     if (turn.ending) return restMs >= REST_MS.ended ? turn.ending : undefined;
     if (view.kind === "dialog" && turn.isCommand && !turn.isHeard)
       return restMs >= REST_MS.dialog ? { result: view.panel?.text } : undefined;
@@ -116,10 +116,9 @@ export class Tracker {
   }
 
   private end(ending: Ending): AgentEvent[] {
-    // A CLI may hand back the prompt of a turn that was given up early.
-    if (this.turn?.isCancelled) this.ownsDraft = true;
+    if (this.turn?.mayHandBack) this.ownsDraft = true;
     this.turn = undefined;
-    this.requests.dropReported();
+    this.requests.clear();
     this.activity = "idle";
     return [{ type: "turn_end", ...ending }];
   }

@@ -1,0 +1,84 @@
+import { z } from "agentd/plugin";
+import { messageSchema } from "./content.js";
+import { inputSchema } from "./tools.js";
+
+const modelsSchema = z
+  .record(
+    z.string(),
+    z.object({
+      inputTokens: z.number(),
+      cacheReadInputTokens: z.number(),
+      cacheCreationInputTokens: z.number(),
+      outputTokens: z.number(),
+      costUSD: z.number(),
+    }),
+  )
+  .optional()
+  .catch(undefined);
+
+const resultSchema = z.object({
+  type: z.literal("result"),
+  subtype: z.string(),
+  is_error: z.boolean(),
+  result: z.string().nullish(),
+  errors: z.array(z.string()).optional(),
+  startup_failure_reason: z.string().nullish(),
+  terminal_reason: z.string().nullish(),
+  total_cost_usd: z.number().optional(),
+  model_usage_since_last_result: modelsSchema,
+  usage: messageSchema.shape.usage,
+});
+
+const systemSchema = z.object({
+  type: z.literal("system"),
+  subtype: z.string(),
+  session_id: z.string().optional(),
+  state: z.string().optional(),
+  content: z.string().optional().catch(undefined),
+  error: z.string().optional().catch(undefined),
+  attempt: z.number().optional(),
+});
+
+const requestSchema = z.object({
+  type: z.literal("control_request"),
+  request_id: z.string(),
+  // It is answered whatever it holds, since Claude Code waits for that.
+  request: z
+    .object({ subtype: z.string(), tool_name: z.string().optional(), input: inputSchema.optional() })
+    .catch({ subtype: "unreadable" }),
+});
+
+/** The lines of `--output-format stream-json` that the adapter knows. */
+export const lineSchema = z.discriminatedUnion("type", [
+  z.object({
+    type: z.enum(["assistant", "user"]),
+    message: messageSchema,
+    parent_tool_use_id: z.string().nullish(),
+    /** Set on what Claude Code says in the model's place when a request has failed. */
+    error: z.string().nullish(),
+  }),
+  resultSchema,
+  systemSchema,
+  requestSchema,
+  z.object({ type: z.literal("control_cancel_request"), request_id: z.string() }),
+  z.object({
+    type: z.literal("control_response"),
+    response: z.object({ request_id: z.string(), error: z.string().optional() }),
+  }),
+  z.object({
+    // biome-ignore format: a list
+    type: z.enum([
+      "command_lifecycle", "conversation_reset", "keep_alive", "prompt_suggestion", "rate_limit_event",
+      "stream_event", "tool_progress", "tool_use_summary",
+    ]),
+  }),
+]);
+
+/** Subtypes of `system` that tell of progress, and of nothing that other lines do not. */
+export const PROGRESS =
+  /^(status|thinking_tokens|background_tasks_changed|commands_changed|task_\w+|hook_\w+)$/;
+
+export type Line = z.output<typeof lineSchema>;
+export type ResultLine = z.output<typeof resultSchema>;
+export type SystemLine = z.output<typeof systemSchema>;
+export type RequestLine = z.output<typeof requestSchema>;

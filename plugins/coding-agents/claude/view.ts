@@ -1,0 +1,52 @@
+import type { AgentScreen } from "agentd/plugin";
+import type { View } from "../terminal/index.js";
+import { permissionDialog } from "./permission-dialog.js";
+
+/** A session's name may stand in it. What the model writes is indented, so it cannot draw one. */
+const RULE = /^(─{3}|▔{3}|─+ .* ─$)/;
+const BUSY_TITLE = /^[◐◑◒◓\u2801-\u28ff]/;
+const SPINNER = /^[·✢✳✶✻✽*] [^·]*…/;
+const DIALOG_HINT = /(enter|esc) to \w+|^\s*❯ (\d\.|Yes|No)|Paste code here/im;
+/** Ctrl-X Ctrl-K, twice. Escape leaves subagents in the background running. */
+const STOP_SUBAGENTS = ["\x18\x0b", "\x18\x0b"];
+
+/** `top` and `bottom` are the rows of the rules around the input. */
+function inputView({ title, cursor }: AgentScreen, lines: string[], top: number, bottom: number): View {
+  const above = lines.slice(0, top);
+  if (above.slice(-3).some((line) => line.includes("your message to answer")))
+    return { kind: "dialog", reason: "it has a question, behind text that has not been sent" };
+  const input = lines.slice(top + 1, bottom).join("\n");
+  const hasText = /^. ?\s*\S/.test(input);
+  // A suggestion looks like text, and the cursor stands before it.
+  const isSuggestion =
+    cursor.y > top && cursor.y < bottom ? cursor.y === top + 1 && cursor.x <= 2 : /^.\sTry "/.test(input);
+  const hasDraft = input.startsWith("!") || (hasText && !isSuggestion);
+  const status = above.findLast((line) => /^\S/.test(line)) ?? "";
+  if (SPINNER.test(status) || lines.slice(bottom).some((line) => line.includes("esc to interrupt")))
+    return { kind: "working", hasDraft };
+  if (BUSY_TITLE.test(title) || /^✻ Waiting for \d+ background agent/.test(status))
+    return { kind: "working", hasDraft, interrupt: ["\x1b", ...STOP_SUBAGENTS] };
+  return { kind: "ready", hasDraft };
+}
+
+/** Reads Claude Code's title and screen, in its full-screen and its inline layout. */
+export function viewOf(screen: AgentScreen): View {
+  const lines = screen.text.split("\n").map((line) => line.trimEnd());
+  const rules = lines.flatMap((line, row) => (RULE.test(line) ? [row] : []));
+  const [top, bottom] = [rules.at(-2), rules.at(-1)];
+  if (top !== undefined && bottom !== undefined && /^[❯!](\s|$)/.test(lines[top + 1] ?? "")) {
+    return screen.bracketedPaste ? inputView(screen, lines, top, bottom) : { kind: "unknown" };
+  }
+  const dialog = lines.slice((bottom ?? -1) + 1);
+  const permission = permissionDialog(dialog, bottom !== undefined);
+  if (permission) return permission;
+  const text = dialog.join("\n").replace(/^\n+/, "").trimEnd();
+  if (!DIALOG_HINT.test(text))
+    return BUSY_TITLE.test(screen.title) ? { kind: "working" } : { kind: "unknown" };
+  const heading = dialog.find((line) => line.includes("?")) ?? dialog.find((line) => /\p{L}{3}/u.test(line));
+  return {
+    kind: "dialog",
+    reason: `it shows a dialog: ${heading?.trim().replace(/\s+/g, " ")}`,
+    ...(/esc to (close|cancel)/i.test(text) && { panel: { text, close: "\x1b" } }),
+  };
+}
