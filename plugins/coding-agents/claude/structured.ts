@@ -71,6 +71,8 @@ export class StructuredDriver implements Driver {
   }
 
   interrupt(): Promise<void> {
+    // With only subagents at work, no further result would say so.
+    if (this.state.ending) this.state.ending.interrupted = true;
     const request_id = `agentd-interrupt-${++this.state.interrupts}`;
     return this.write({ type: "control_request", request_id, request: { subtype: "interrupt" } });
   }
@@ -97,7 +99,10 @@ export class StructuredDriver implements Driver {
       case "result":
         if (line.startup_failure_reason)
           return [{ type: "fatal", text: endingOf(line).error ?? line.startup_failure_reason }];
-        this.state.ending = endingOf(line);
+        this.state.ending = {
+          ...endingOf(line),
+          ...(this.state.ending?.interrupted && { interrupted: true }),
+        };
         return [...meterResult(this.state.meter, line), ...(this.state.isRunning ? [] : this.stop())];
       case "system":
         return this.systemEvents(line);
@@ -144,9 +149,7 @@ export class StructuredDriver implements Driver {
   private stop(): AgentEvent[] {
     const { isInTurn, ending } = this.state;
     Object.assign(this.state, { isInTurn: false, ending: null });
-    if (isInTurn) return [{ type: "turn_end", ...ending }];
-    const failure: AgentEvent[] = ending?.error ? [{ type: "error", text: ending.error }] : [];
-    return [...failure, { type: "activity", activity: "idle" }];
+    return isInTurn || ending ? [{ type: "turn_end", ...ending }] : [{ type: "activity", activity: "idle" }];
   }
 
   private requestEvents({ request_id: id, request }: RequestLine): AgentEvent[] | undefined {

@@ -2,13 +2,17 @@ import type { AgentScreen } from "agentd/plugin";
 import type { View } from "../terminal/index.js";
 import { permissionDialog } from "./permission-dialog.js";
 
-/** A session's name may stand in it. What the model writes is indented, so it cannot draw one. */
-const RULE = /^(─{3}|▔{3}|─+ .* ─$)/;
+/** A session's name may stand in it, or how much is scrolled away. What the model writes is indented, so it cannot draw one. */
+const RULE = /^(─{2}|▔{2}|─ .* ─$)/;
 const BUSY_TITLE = /^[◐◑◒◓\u2801-\u28ff]/;
 const SPINNER = /^[·✢✳✶✻✽*] [^·]*…/;
 const DIALOG_HINT = /(enter|esc) to \w+|^\s*❯ (\d\.|Yes|No)|Paste code here/im;
 /** Ctrl-X Ctrl-K, twice. Escape leaves subagents in the background running. */
 const STOP_SUBAGENTS = ["\x18\x0b", "\x18\x0b"];
+
+function opensInput(lines: string[], rule: number): boolean {
+  return /^[❯!](\s|$)/.test(lines[rule + 1] ?? "") || /^─+ ↑ \d+/.test(lines[rule] ?? "");
+}
 
 /** `top` and `bottom` are the rows of the rules around the input. */
 function inputView({ title, cursor }: AgentScreen, lines: string[], top: number, bottom: number): View {
@@ -34,7 +38,7 @@ export function viewOf(screen: AgentScreen): View {
   const lines = screen.text.split("\n").map((line) => line.trimEnd());
   const rules = lines.flatMap((line, row) => (RULE.test(line) ? [row] : []));
   const [top, bottom] = [rules.at(-2), rules.at(-1)];
-  if (top !== undefined && bottom !== undefined && /^[❯!](\s|$)/.test(lines[top + 1] ?? "")) {
+  if (top !== undefined && bottom !== undefined && opensInput(lines, top)) {
     return screen.bracketedPaste ? inputView(screen, lines, top, bottom) : { kind: "unknown" };
   }
   const dialog = lines.slice((bottom ?? -1) + 1);

@@ -113,7 +113,7 @@ class TerminalDriver {
     if (turn) await this.sees((view) => isBusy(view) || isOver(), KEY_ACTS_WITHIN_MS);
     const keysFor = (view: View) => {
       const isWorking = view.kind === "working";
-      if (turn && isWorking && !view.hasDraft) turn.mayHandBack = true;
+      if (turn) turn.interruption ??= { hadDraft: !isWorking || view.hasDraft === true };
       return (isWorking && view.interrupt) || [this.cli.interrupt];
     };
     await this.pressUntil(keysFor, (view) => !isBusy(view) || isOver());

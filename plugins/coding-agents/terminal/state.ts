@@ -8,8 +8,8 @@ const turnSchema = z.object({
   hasWorked: z.boolean(),
   /** agentd has interrupted it, or has refused it a tool, which may end it too. */
   isCancelled: z.boolean(),
-  /** It was interrupted while the input was empty, so text that is there afterwards is its prompt, handed back. */
-  mayHandBack: z.boolean().optional(),
+  /** Set once agentd has pressed the keys that give it up. If the input was empty then, text there later is its prompt, handed back. */
+  interruption: z.object({ hadDraft: z.boolean() }).optional(),
   ending: z.object({ result: z.string(), error: z.string(), interrupted: z.boolean() }).partial().optional(),
 });
 

@@ -116,11 +116,12 @@ export class Tracker {
   }
 
   private end(ending: Ending): AgentEvent[] {
-    if (this.turn?.mayHandBack) this.ownsDraft = true;
+    const interruption = this.turn?.interruption;
+    if (interruption && !interruption.hadDraft) this.ownsDraft = true;
     this.turn = undefined;
     this.requests.clear();
     this.activity = "idle";
-    return [{ type: "turn_end", ...ending }];
+    return [{ type: "turn_end", ...ending, ...(interruption && { interrupted: true }) }];
   }
 
   private holdChange(): AgentEvent[] {
