@@ -100,6 +100,11 @@ export const claude: Subject = {
   package: "@anthropic-ai/claude-code@2.1.358",
   reportsCost: true,
   api,
+  abridge(line) {
+    if (/^(attachment|api-request)/.test(String(line.type))) return undefined;
+    const { commands, agents, models, ...answer } = Object(Object(line.response).response);
+    return commands ? { ...line, response: { ...Object(line.response), response: answer } } : line;
+  },
   prepare({ modules, home, cwd, url }) {
     const state = {
       hasCompletedOnboarding: true,

@@ -19,6 +19,8 @@ export interface Subject {
   package: string;
   reportsCost: boolean;
   api: ModelApi;
+  /** Gives a line of the CLI's as a recording should keep it, or undefined to leave it out. It is for the vendor's own prose. */
+  abridge?(line: Record<string, unknown>): object | undefined;
   /**
    * Writes the CLI's settings into `home`, so that it starts with no dialog, and asks leave before `touch FILE`.
    * The program gets `env`, with HOME, PATH, LANG and nothing else.

@@ -45,7 +45,7 @@ export function saveTranscript(subject: Subject, site: Site, root: string, headi
     .map((line) => JSON.parse(line));
   const lines = sessionsOf(tapped).flatMap((session) => {
     const steps = site.mode === "terminal" ? terminalSteps(session) : structuredSteps(session);
-    return steps.map((step) =>
+    return abridged(steps, subject).map((step) =>
       JSON.stringify(step)
         .replaceAll(String(session[0]?.session), "<session>")
         // A screen keeps the length of its lines.
@@ -62,6 +62,15 @@ export function saveTranscript(subject: Subject, site: Site, root: string, headi
     file,
     `${[JSON.stringify({ recorded: subject.package, ...heading }), ...lines].join("\n")}\n`,
   );
+}
+
+function abridged(steps: object[], { abridge }: Subject): object[] {
+  return steps.flatMap((step) => {
+    const key = ["line", "out"].find((name) => name in step);
+    if (!key || !abridge) return [step];
+    const kept = abridge(Object(step)[key]);
+    return kept ? [{ ...step, [key]: kept }] : [];
+  });
 }
 
 /** Each session's steps, up to the cue that comes before its end. */

@@ -63,13 +63,15 @@ class TerminalDriver {
       tracker.ownsDraft = true;
       this.context.report();
       await (this.cli.paste ?? pastePrompt)(this.context, text);
-      if (!(await this.sees(hasDraft, PASTE_SHOWS_WITHIN_MS, signal)))
+      if (!(await this.sees(hasDraft, PASTE_SHOWS_WITHIN_MS)))
         throw new Error("the prompt did not appear in the agent's input");
+      // The last chance to give up, and not sooner: only a paste that shows can be cleared.
+      signal.throwIfAborted();
       tracker.submitting = { id, isCommand: text.trimStart().startsWith("/") };
       this.context.report();
       const isTaken = () => !tracker.submitting;
       if (await this.pressUntil((view) => (hasDraft(view) ? ["\r"] : []), isTaken)) return;
-      if (!(await this.sees(isTaken, PASTE_SHOWS_WITHIN_MS, signal)))
+      if (!(await this.sees(isTaken, PASTE_SHOWS_WITHIN_MS)))
         throw new Error("the agent did not take the prompt when Enter was pressed");
     } finally {
       this.isSending = false;
