@@ -20,7 +20,7 @@ const requestSchema = z.object({
 });
 
 /** The events of one answer of the Responses API. */
-export function responseOf(item: Record<string, unknown>, { id, tokens }: Pick<Reply, "id" | "tokens">) {
+function responseOf(item: Record<string, unknown>, { id, tokens }: Pick<Reply, "id" | "tokens">) {
   const usage = {
     input_tokens: tokens.input,
     input_tokens_details: { cached_tokens: tokens.cached },
@@ -38,9 +38,15 @@ function message(id: string, text: string) {
   return { type: "message", role: "assistant", id, content: [{ type: "output_text", text }] };
 }
 
-function shellCall(id: string, cmd: string) {
-  const input = { cmd, sandbox_permissions: "require_escalated", justification: "The sandbox is read-only." };
-  return { type: "function_call", call_id: id, name: "exec_command", arguments: JSON.stringify(input) };
+/** A command of the form `NAMESPACE.TOOL {…}` calls that tool instead of the shell. */
+function call(call_id: string, cmd: string) {
+  const [, namespace, name = "exec_command", input] = /^(\w+)\.(\w+) (\{.*)/.exec(cmd) ?? [];
+  const escalated = {
+    cmd,
+    sandbox_permissions: "require_escalated",
+    justification: "The sandbox is read-only.",
+  };
+  return { type: "function_call", call_id, namespace, name, arguments: input ?? JSON.stringify(escalated) };
 }
 
 export const codex: Subject = {
@@ -58,9 +64,11 @@ export const codex: Subject = {
     const prompts = input
       .flatMap(({ role, content }) => (role === "user" ? (content ?? []) : []))
       .filter((prompt) => !prompt.startsWith("<"));
+    const status = /^Fail with (\d+)/.exec(prompts.at(-1) ?? "")?.[1];
+    if (status) return void response.writeHead(Number(status)).end('{"error":{"message":"Out of order."}}');
     const last = input.findLast(({ role }) => role !== "developer");
     const reply = await model.reply({ prompts, toolResult: last?.output?.toString() });
-    const item = "text" in reply ? message(reply.id, reply.text) : shellCall(reply.id, reply.command);
+    const item = "text" in reply ? message(reply.id, reply.text) : call(reply.id, reply.command);
     sendEvents(response, responseOf(item, reply));
   },
 
@@ -79,7 +87,7 @@ analytics.enabled = false
 feedback.enabled = false
 features = { apps = false, plugins = false, daemon_auto_start = false, daemon_updates = false }
 tui = { animations = false, show_tooltips = false }
-model_providers.scripted = { name = "Scripted", base_url = "${url}/v1", env_key = "SCRIPTED_KEY" }
+model_providers.scripted = { name = "Scripted", base_url = "${url}/v1", env_key = "SCRIPTED_KEY", stream_max_retries = 1 }
 projects."${cwd}".trust_level = "trusted"
 `,
     );

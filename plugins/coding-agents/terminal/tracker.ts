@@ -67,7 +67,11 @@ export class Tracker {
     this.view = view;
     const events = this.requests.see(view, now);
     const isTaken = view.kind === "ready" ? !view.hasDraft : view.kind !== "unknown";
-    if (this.submitting && isTaken) events.push(...this.begin(undefined));
+    if (this.submitting && isTaken) {
+      // The rest before the prompt says nothing about its turn.
+      this.signedAt = now;
+      events.push(...this.begin(undefined));
+    }
     if (this.turn && view.kind === "working") this.turn.hasWorked = true;
     const ending = this.turn && this.endingOf(this.turn, now - Math.max(this.viewSince, this.signedAt));
     if (ending) events.push(...this.end(ending));

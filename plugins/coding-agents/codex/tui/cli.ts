@@ -1,7 +1,7 @@
 import { pastePrompt, typeable } from "agentd/plugin";
 import type { TerminalCli } from "../../terminal/index.js";
 import { CodexReader } from "./reader.js";
-import { viewOf } from "./view.js";
+import { CLEAR, viewOf } from "./view.js";
 
 /** Codex drops the spaces that this adds. */
 function asPlainText(prompt: string): string {
@@ -17,7 +17,6 @@ export const codexTui: TerminalCli = {
   view: viewOf,
   reader: (saved) => new CodexReader(saved),
   interrupt: "\x1b",
-  // Ctrl-U takes a line. Ctrl-C would take all, but quits if the input is empty by then.
-  clear: "\x15".repeat(100),
+  clear: CLEAR,
   paste: (terminal, text) => pastePrompt(terminal, asPlainText(text)),
 };

@@ -2,6 +2,9 @@ import type { AgentScreen } from "agentd/plugin";
 import type { View } from "../../terminal/index.js";
 import { permissionIn } from "./permission-dialog.js";
 
+/** Ctrl-U and Ctrl-K each take a line. Ctrl-C would take all, but quits if the input is empty by then. */
+export const CLEAR = "\x15\x0b".repeat(50);
+
 const PLACEHOLDER = "Ask Codex to do anything";
 /** The keys that a dialog names in its last lines. */
 const DIALOG_KEYS = /\b(enter (to )?(confirm|continue|select|submit)|esc (to )?(cancel|close|(go )?back))\b/i;
@@ -11,15 +14,17 @@ const REASONS: readonly (readonly [RegExp, string])[] = [
   [/Hooks need review/i, "Codex asks for a review of hooks"],
 ];
 
-/** What the input holds, if the cursor is in it. */
-function inputIn(lines: readonly string[], { cursor }: AgentScreen, footer: string) {
+/** What the input shows, if the cursor is in it. */
+function inputIn(lines: readonly string[], { cursor }: AgentScreen, footer: string): View {
   const first = lines.slice(0, cursor.y + 1).findLastIndex((line) => /^\S/.test(line));
-  const [, mark, text = ""] = /^([›»!]) ?(.*)/.exec(lines[first] ?? "") ?? [];
-  if (!cursor.visible || !mark) return undefined;
-  const isAtStart = mark !== "!" && cursor.y === first && cursor.x === 2;
-  return {
-    hasDraft: !(isAtStart && (PLACEHOLDER.startsWith(text.trim()) || footer.includes("? for shortcuts"))),
-  };
+  const [, mark, text = ""] = /^([›»!]) ?(.*)/.exec(lines[first]?.trimEnd() ?? "") ?? [];
+  if (!cursor.visible || !mark) return { kind: "unknown" };
+  if (mark === "!" || cursor.y > first || cursor.x > 2) return { kind: "ready", hasDraft: true };
+  // Codex hands back a command that it does not know, with the cursor before it.
+  const refusal = `Unrecognized command '${text.split(" ")[0]}'`;
+  if (lines.some((line) => line.startsWith(`• ${refusal}`)))
+    return { kind: "dialog", reason: refusal, panel: { text: refusal, close: CLEAR } };
+  return { kind: "ready", hasDraft: !PLACEHOLDER.startsWith(text) && !footer.includes("? for shortcuts") };
 }
 
 function dialogIn(lines: readonly string[], footer: string): View {
@@ -40,10 +45,8 @@ export function viewOf(screen: AgentScreen): View {
   const footer = lines.slice(-2).join(" ").replace(/\s+/g, " ");
   if (DIALOG_KEYS.test(footer)) return permissionIn(lines) ?? dialogIn(lines, footer);
   const state = /^(Ready|Starting|Working|Thinking|Waiting)\b/.exec(screen.title)?.[1];
-  const input = inputIn(lines, screen, footer);
   // The input is drawn before the title is set, and before any question of trust.
   if (screen.title === "" || state === "Starting") return { kind: "unknown" };
   const isWorking = state ? state !== "Ready" : /• esc to interrupt\)/.test(lines.slice(-12).join());
-  if (isWorking) return { kind: "working" };
-  return input ? { kind: "ready", ...input } : { kind: "unknown" };
+  return isWorking ? { kind: "working" } : inputIn(lines, screen, footer);
 }
