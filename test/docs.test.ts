@@ -42,6 +42,8 @@ const BACKEND_NOTES = {
   docker: { tested: "a stand-in only" },
   ssh: { tested: "OpenSSH 9.2" },
   kubernetes: { needs: { enforcesNetworkPolicy: true }, tested: "a stand-in only" },
+  iterm2: { tested: "a stand-in only" },
+  "in-process": { tested: "real functions" },
   example: { from: "docs/example-plugin/index.ts", tested: "real ptys" },
 };
 
@@ -89,7 +91,7 @@ test("the backend table is the one that the manifests give", async () => {
   rows.splice(1, 0, `|${"---|".repeat(columns.length + 2)}`);
   const page = read("docs/backends.md").replace(/^\| capability \|.*?\n\n/ms, `${rows.join("\n")}\n\n`);
   await expect(page).toMatchFileSnapshot(join(ROOT, "docs/backends.md"));
-  expect(BUILT_INS.filter((name) => !(name in BACKEND_NOTES))).toEqual(["mcp"]);
+  expect(BUILT_INS.filter((name) => !(name in BACKEND_NOTES))).toEqual(["coding-agents", "mcp"]);
 });
 
 test("the config table has every key", () => {
@@ -142,4 +144,12 @@ test("the plugin guide's examples work", async () => {
     defaultExportOf(await (await moduleLoader(folder)).import(plugins.plain.use)),
   );
   expect(results.filter(({ status }) => status === "failed")).toEqual([]);
+});
+
+test("the adapter guide's example works", async () => {
+  const [, code] = /```ts\n(.*?)```/s.exec(read("docs/agents.md"));
+  const oracle = { use: join(scratch({ "oracle.ts": code }), "oracle.ts") };
+  const { sessions, client } = await startDaemon({ plugins: { pty: {}, oracle } });
+  const { id } = await sessions.create({ agent: "oracle" });
+  expect((await client.messages.send(id, { text: "why", wait_ms: 30_000 })).result).toBe("why");
 });

@@ -46,7 +46,10 @@ export class Permissions {
   async #serve(request: Request): Promise<void> {
     const { conversation } = this;
     try {
-      const answer = await this.#decide(request);
+      const answer = await this.#decide(request).catch((error: unknown) => ({
+        allow: false,
+        reason: `agentd could not judge it: ${messageOf(error)}`,
+      }));
       await untilRunning(conversation.session);
       if (!answer || !this.#open.includes(request) || conversation.isClosed) return;
       conversation.change(() => {
