@@ -10,6 +10,8 @@ export const BUILT_INS: readonly string[] = [
   "iterm2",
   "in-process",
   "coding-agents",
+  "git-broker",
+  "worktree",
   "mcp",
 ];
 

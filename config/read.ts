@@ -2,6 +2,7 @@ import { readFile } from "node:fs/promises";
 import { dirname, extname } from "node:path";
 import { AgentdError, messageOf } from "../core/api/errors.js";
 import { isRecord } from "../core/api/validation.js";
+import { decodeText } from "../core/plugin/text-file.js";
 import { defaultExportOf, moduleLoader } from "./modules.js";
 
 const SCRIPT_EXTENSIONS = new Set([".ts", ".mts", ".cts", ".js", ".mjs", ".cjs"]);
@@ -17,7 +18,7 @@ export async function readConfigFile(file: string): Promise<unknown> {
 
   let value: unknown;
   try {
-    const text = decode(await readFile(file));
+    const text = decodeText(await readFile(file));
     value = extension === ".json" ? parseJson(text) : await evaluate(text, file);
   } catch (cause) {
     const [summary = ""] = messageOf(cause).split("\nRequire stack:");
@@ -34,17 +35,6 @@ export async function readConfigFile(file: string): Promise<unknown> {
     );
   }
   return value;
-}
-
-/** Takes UTF-8, or the UTF-16 that Windows tools write, and drops a byte order mark. */
-function decode(bytes: Buffer): string {
-  const mark = bytes.subarray(0, 2).toString("hex");
-  const encoding = { fffe: "utf-16le", feff: "utf-16be" }[mark] ?? "utf-8";
-  try {
-    return new TextDecoder(encoding, { fatal: true }).decode(bytes);
-  } catch (cause) {
-    throw new Error("it is not UTF-8 text; save it as UTF-8", { cause });
-  }
 }
 
 function parseJson(text: string): unknown {

@@ -3,6 +3,9 @@ export const ERRORS = {
   invalid_request: [400, "A body, query or frame is malformed, or has an unknown key."],
   unknown_backend: [400, "No configured backend has that name."],
   unknown_agent: [400, "No configured agent has that name."],
+  unknown_profile: [400, "No configured profile has that name."],
+  invalid_env_file: [400, "An env file cannot be read, or has a line that is ambiguous."],
+  prepare_failed: [400, "A plugin could not set up the session's folder or variables."],
   program_not_found: [400, "The program does not exist, or cannot be run."],
   folder_not_found: [400, "The working folder does not exist, or cannot be entered."],
   regex_too_slow: [400, "A wait's regular expression ran past its time limit."],
@@ -37,6 +40,7 @@ export const ERRORS = {
   already_running: [500, "Another daemon holds the state folder."],
   capability_missing: [501, "The session's backend cannot do this."],
   backend_unavailable: [503, "The backend cannot run here now, or its plugin failed."],
+  secret_unavailable: [503, "A variable, file or command that the config names gave no secret."],
   shutting_down: [503, "The daemon is stopping. Retry once it is back."],
   daemon_unreachable: [503, "Raised by the client: no daemon answered."],
 } as const satisfies Record<string, readonly [status: number, meaning: string]>;

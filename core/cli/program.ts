@@ -5,6 +5,7 @@ import { duration, list, pairs, wholeNumber } from "./arguments.js";
 import { action, declarerOn, JSON_FLAG, SESSION } from "./declare.js";
 import { addAgentCommands } from "./program-agents.js";
 import { addControlCommands } from "./program-control.js";
+import { addPluginCommands } from "./program-plugins.js";
 import { detachKeyOption, withStartOptions } from "./start-options.js";
 
 const CONFIG_FLAG = ["--config <file>", "the config file"] as const;
@@ -121,6 +122,7 @@ export function buildProgram(): Command {
     .action(action(async () => (await import("./commands/history.js")).recording));
 
   addAgentCommands(program);
+  addPluginCommands(program);
   addControlCommands(program);
 
   program.commandsGroup("The daemon:");

@@ -26,6 +26,7 @@ export async function openBase(wanted: BaseWanted, folder: string, log: Logger):
     log,
     stateDir: join(folder, name),
     sessions: NO_SESSIONS,
+    configDir: process.cwd(),
     importModule: importerIn(process.cwd()),
     baseOf(other) {
       throw new BaseWanted(other);

@@ -73,6 +73,7 @@ export class Subject {
         log: SILENT,
         stateDir: join(this.#folder, "state"),
         sessions: NO_SESSIONS,
+        configDir: process.cwd(),
         importModule: importerIn(process.cwd()),
         baseOf: (name) => {
           const base = this.#bases.get(name);

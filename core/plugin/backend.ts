@@ -25,6 +25,11 @@ export interface Launch extends Size {
   readonly options: unknown;
   /** `pipes` only reaches a backend that declares it. */
   readonly stdio: "terminal" | "pipes";
+  /**
+   * For a companion: the handle of the running process in whose place it starts, with that one's folder and user.
+   * The place is already confined, so `limits` and `network` are empty, and `options` may be lost.
+   */
+  readonly parent?: Json;
   /** Aborted if the session is stopped while it starts. */
   readonly abort: AbortSignal;
 }
@@ -84,7 +89,7 @@ export interface Process {
   readScreen?(): Promise<string>;
   /** Takes messages in place of typing, where the session has no agent. Resolves at the turn's end, with any answer. */
   message?(message: AgentMessage): Promise<string | undefined> | Promise<void>;
-  /** Needs `persistence`. What `recover` is given: stored, so give it a version and no secret. */
+  /** What `recover` and a companion's `start` are given. With `persistence` it is stored, so give it a version and no secret. */
   readonly handle?: Json;
   /** The first `offset` bytes of output are stored, and `recover` will not ask for them. */
   ack?(offset: number): void;
@@ -130,6 +135,8 @@ export interface Backend<P extends Process = Process> {
   readonly sessionOptions?: Schema;
   /** It shares the daemon's files and loopback. */
   readonly local?: boolean;
+  /** It honours `Launch.parent`. A backend that is not `local` gives no companions without this. */
+  readonly opensCompanions?: boolean;
   /** It is a terminal itself, so the core answers no terminal queries. */
   readonly answersQueries?: boolean;
 }

@@ -11,7 +11,7 @@ import { isRecord } from "../api/validation.js";
 import type { Process } from "./backend.js";
 import { API_VERSION, type Contribution, type Plugin } from "./plugin.js";
 
-const PARTS = ["backend", "agents", "panes", "routes", "streams", "access"];
+const PARTS = ["backend", "agents", "panes", "prepare", "routes", "streams", "access"];
 
 function fail(faults: readonly (string | false)[]): void {
   const found = faults.filter((fault) => fault !== false);
@@ -67,7 +67,7 @@ export function assertContribution(
   declared: Capabilities | undefined,
 ): asserts value is Contribution {
   if (!isRecord(value)) throw new Error("its setup returned neither an object nor nothing");
-  const { backend, agents, panes, routes, streams, access } = value;
+  const { backend, agents, panes, prepare, routes, streams, access } = value;
   const levels: readonly unknown[] = [...ROLES, "public"];
   fail([
     ...Object.keys(value).map(
@@ -83,6 +83,9 @@ export function assertContribution(
     panes !== undefined &&
       [Object(panes).locate, Object(panes).open].some((member) => typeof member !== "function") &&
       "its panes needs locate() and open()",
+    prepare !== undefined &&
+      [Object(prepare).setUp, Object(prepare).variables].every((member) => typeof member !== "function") &&
+      "its prepare needs setUp() or variables()",
     routes !== undefined && !Array.isArray(Object(routes).routes) && "its routes is not a Hono app",
     ...Object.entries(streams ?? {}).map(
       ([path, stream]) =>

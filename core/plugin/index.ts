@@ -42,6 +42,7 @@ export type {
   ProcessWith,
   Sink,
 } from "./backend.js";
+export type { CommandLine } from "./command-line.js";
 export {
   ControlClient,
   type ControlListener,
@@ -84,4 +85,13 @@ export {
   type SessionObserver,
   type SetupContext,
 } from "./plugin.js";
+export type {
+  Prepare,
+  PrepareContext,
+  Prepared,
+  PrepareTarget,
+  VariableChanges,
+  VariablesContext,
+} from "./prepare.js";
 export { readJsonBody, runningSessionOf } from "./requests.js";
+export { configuredPath, readSecret, type Secret, secretSchema } from "./secrets.js";

@@ -6,6 +6,7 @@ import type { Agent } from "./agent.js";
 import type { Backend, BackendWith } from "./backend.js";
 import type { Access, Routes, Stream } from "./endpoints.js";
 import type { Panes } from "./panes.js";
+import type { Prepare } from "./prepare.js";
 
 /** The version of this contract. */
 export const API_VERSION = 1;
@@ -36,6 +37,8 @@ export interface SetupContext<Options> {
   readonly log: Logger;
   /** A private folder for this instance, kept across restarts. */
   readonly stateDir: string;
+  /** The config file's folder, from which its relative paths start. */
+  readonly configDir: string;
   readonly sessions: SessionObserver;
   /** A private, stable path for a unix socket, short enough on any system. Names of up to 16 bytes, all in one folder. */
   socketPath(name: string): string;
@@ -56,6 +59,7 @@ export interface Contribution<B = Backend> {
   /** Adapters for coding agents, by the name that `agent` in a request means. */
   readonly agents?: Readonly<Record<string, Agent>>;
   readonly panes?: Panes;
+  readonly prepare?: Prepare;
   /** Mounted at `/plugins/<instance>/`. */
   readonly routes?: Routes;
   /** WebSockets under the same prefix, by path. A path may have `:params`. */

@@ -43,6 +43,7 @@ export async function loadPlugins(
         log,
         stateDir,
         sessions: host.sessions,
+        configDir: folder,
         importModule: importerIn(folder),
         baseOf,
       });

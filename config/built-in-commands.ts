@@ -1,0 +1,49 @@
+/** What agentd's own plugins add to the command line. It is data here, so that the core names none of them. */
+
+import { builtInUrl } from "./built-ins.js";
+
+/** A flag that stands for one setting in a request's `with`. */
+export interface SettingFlag {
+  readonly flags: string;
+  readonly description: string;
+  readonly plugin: string;
+  readonly setting: string;
+}
+
+/** A command whose work is done by the function `run` of the module at `url`. That takes a `CommandLine`. */
+export interface PluginCommand {
+  readonly name: string;
+  readonly description: string;
+  readonly examples: readonly string[];
+  readonly args: readonly (readonly [name: string, description: string])[];
+  readonly options: readonly (readonly [flags: string, description: string])[];
+  readonly url: string;
+  readonly run: string;
+}
+
+export const SETTING_FLAGS: readonly SettingFlag[] = [
+  {
+    flags: "-w, --worktree <branch>",
+    description: "work in this branch's own Git worktree, which is made if need be",
+    plugin: "worktree",
+    setting: "branch",
+  },
+  {
+    flags: "--git <mode>",
+    description: "managed: Git by lease, with no token; inherit: your own credentials",
+    plugin: "git-broker",
+    setting: "mode",
+  },
+];
+
+export const PLUGIN_COMMANDS: readonly PluginCommand[] = [
+  {
+    name: "diff",
+    description: "show what a session has changed in its worktree",
+    examples: ["diff fixer"],
+    args: [["<session>", "its id or name"]],
+    options: [["--json", "print JSON"]],
+    url: builtInUrl("worktree", "commands"),
+    run: "diff",
+  },
+];

@@ -1,0 +1,24 @@
+import type { Command } from "commander";
+import type { PluginCommand } from "../../../config/built-in-commands.js";
+import type { CommandLine } from "../../plugin/command-line.js";
+import { note, paint, print, printable, printJson } from "../output.js";
+import { connectOrStart } from "../start-daemon.js";
+import { printTable } from "../table.js";
+
+export async function runPluginCommand(
+  { url, run }: PluginCommand,
+  command: Command,
+): Promise<number | undefined> {
+  const line: CommandLine = {
+    client: await connectOrStart(),
+    args: command.processedArgs,
+    options: command.opts(),
+    print,
+    printJson,
+    printTable,
+    note,
+    paint,
+    printable,
+  };
+  return (await import(url))[run](line);
+}
