@@ -131,6 +131,23 @@ describe("codex terminal", () => {
     expect((await answer).result).toBe("Done with later.");
   });
 
+  live(
+    "terminal",
+    "follows a person who types a prompt and answers its dialog",
+    async ({ stage, sessions, start }) => {
+      const { id, logged } = await start();
+      await sessions.wait(id, { activity: "idle" });
+      await sessions.input(id, { text: "\x1b[200~Run `touch mine.txt` now\x1b[201~" });
+      await stage.daemon.sees(id, "mine.txt");
+      await sessions.input(id, { keys: ["Enter"] });
+      await expect.poll(() => stage.daemon.client.approvals.list()).toHaveLength(1);
+      await sessions.input(id, { text: "y" });
+      await expect.poll(() => logged("turn")).toEqual(["done"]);
+      expect(await logged("message")).toEqual(["Run `touch mine.txt` now", "Done with now."]);
+      expect(await stage.daemon.client.approvals.list()).toEqual([]);
+    },
+  );
+
   live("terminal", "says that it is not signed in", async ({ start }) => {
     const { now } = await start({ args: ["--config", "model_provider=openai"] });
     await expect

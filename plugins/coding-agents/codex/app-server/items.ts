@@ -76,6 +76,11 @@ export function endEvents(item: Item): AgentEvent[] | undefined {
       return words?.summary.map((text) => ({ type: "thought", text }));
     case "contextCompaction":
       return [{ type: "notice", text: "the conversation was compacted" }];
+    case "subAgentActivity":
+      return [{ type: "notice", text: `subagent ${item.agentPath} ${item.kind}` }];
+    case "imageView":
+      return [{ type: "notice", text: `looked at ${item.path}` }];
+    case "sleep":
     case "userMessage":
     case "enteredReviewMode":
     case "exitedReviewMode":
