@@ -1,3 +1,4 @@
+import { execSync } from "node:child_process";
 import { existsSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import type { CreateSession } from "agentd/client";
@@ -208,6 +209,19 @@ describe("claude terminal", () => {
     await sessions.input(agent.id, { keys: ["Enter"] });
     expect(await agent.ended(second)).toMatchObject({ result: "Done with second." });
     expect((await agent.story("message")).slice(2, 4)).toEqual(["Typed by hand", "Done with hand."]);
+  });
+
+  live("terminal", "follows the transcript into a worktree", async (made) => {
+    const { cwd, home } = made.stage;
+    const commit =
+      "git init -q && git -c user.name=a -c user.email=a@example.com commit -q --allow-empty -m a";
+    execSync(commit, { cwd, env: { HOME: home, PATH: process.env.PATH } });
+    const agent = await start(made);
+    for (const text of ["Answer before", call("EnterWorktree", { name: "inside" }), "Answer after"])
+      await agent.say(text);
+    const answers = (await agent.story("message")).filter((text) => text.startsWith("Done"));
+    expect(answers).toEqual(["Done with before.", "Done with inside.", "Done with after."]);
+    expect((await agent.session()).usage).toMatchObject(made.model.spent);
   });
 
   live("terminal", "works without hooks, and in the inline layout", async (made) => {

@@ -65,7 +65,8 @@ function hookArg(session: AgentSession, env: Env, folder: string): string {
 
 /** Where no hook can tell the conversation's id, agentd chooses it: a UUID made from the session's. */
 export function chosenConversation({ id, folder, resumes, args }: AgentSession): string | undefined {
-  if (folder !== undefined || resumes || choosesConversation(args)) return undefined;
+  const hasHooks = folder !== undefined && !hasFlag(args, "--bare", "--safe-mode");
+  if (hasHooks || resumes || choosesConversation(args)) return undefined;
   const hex = createHash("sha256").update(`agentd ${id}`).digest("hex");
   return hex.replace(/^(.{8})(.{4}).(.{3}).(.{3})(.{12}).*/, "$1-$2-4$3-8$4-$5");
 }

@@ -1,4 +1,4 @@
-import { join } from "node:path";
+import { basename, join } from "node:path";
 import { type Json, z } from "agentd/plugin";
 import type { Reader, Sign } from "../terminal/index.js";
 import { tagged } from "./content.js";
@@ -35,6 +35,7 @@ const savedSchema = z.object({
   counted: countedSchema.default([]),
   /** The highest total seen of each conversation. A resumed one begins at what it had cost before. */
   costs: z.record(z.string(), z.number()).default({}),
+  transcript: z.string().default(""),
   subagents: z.array(z.string()).default([]),
   requests: z.number().default(0),
   /** Rows from before this time are the copies that a fork begins with. */
@@ -42,6 +43,8 @@ const savedSchema = z.object({
 });
 
 type Hook = z.output<typeof hookSchema>;
+
+const folderOf = (transcript: string) => transcript.replace(/\.jsonl$/, "");
 
 /** Reads Claude Code's hooks, status line and transcripts. */
 export class ClaudeReader implements Reader {
@@ -53,6 +56,23 @@ export class ClaudeReader implements Reader {
 
   hook(line: Json): Sign[] {
     const hook = hookSchema.parse(line);
+    return [...this.moves(hook), ...this.signsOf(hook)];
+  }
+
+  transcript(line: Json): Sign[] {
+    const { data: row } = rowSchema.safeParse(line);
+    if (!row) return [];
+    if (row.type === "cost-state") return this.costSigns(row.sessionId, row.totalCostUSD);
+    if (row.timestamp && row.timestamp < this.state.forkedAt) return [];
+    const usage = row.type === "assistant" ? usageEvents(countNew(this.state.counted, row.message)) : [];
+    return [...signsOfRow(row), ...usage];
+  }
+
+  save(): Json {
+    return this.state;
+  }
+
+  private signsOf(hook: Hook): Sign[] {
     const { session_id, tool_name, last_assistant_message: said } = hook;
     switch (hook.hook_event_name) {
       case "SessionStart":
@@ -77,17 +97,15 @@ export class ClaudeReader implements Reader {
     }
   }
 
-  transcript(line: Json): Sign[] {
-    const { data: row } = rowSchema.safeParse(line);
-    if (!row) return [];
-    if (row.type === "cost-state") return this.costSigns(row.sessionId, row.totalCostUSD);
-    if (row.timestamp && row.timestamp < this.state.forkedAt) return [];
-    const usage = row.type === "assistant" ? usageEvents(countNew(this.state.counted, row.message)) : [];
-    return [...signsOfRow(row), ...usage];
-  }
-
-  save(): Json {
-    return this.state;
+  /** Claude Code files a transcript by its working folder, so it moves that when it enters or leaves a worktree. */
+  private moves({ transcript_path: to }: Hook): Sign[] {
+    const from = this.state.transcript;
+    this.state.transcript = to;
+    if (from === to || basename(from) !== basename(to)) return [];
+    return [
+      { type: "moved", from, to },
+      { type: "moved", from: folderOf(from), to: folderOf(to) },
+    ];
   }
 
   private start({ source, session_id: id, transcript_path: path }: Hook): Sign[] {
@@ -99,14 +117,14 @@ export class ClaudeReader implements Reader {
     return source === "startup" ? [follow] : [follow, { type: "conversation", id }];
   }
 
-  private followSubagent({ transcript_path, agent_id }: Hook): Sign[] {
+  private followSubagent({ transcript_path, agent_id = "" }: Hook): Sign[] {
     const { subagents } = this.state;
-    const path = join(transcript_path.replace(/\.jsonl$/, ""), "subagents", `agent-${agent_id}.jsonl`);
-    if (!subagents.includes(path)) subagents.push(path);
+    const pathOf = (id: string) => join(folderOf(transcript_path), "subagents", `agent-${id}.jsonl`);
+    if (!subagents.includes(agent_id)) subagents.push(agent_id);
     const oldest = subagents.splice(0, subagents.length - MOST_SUBAGENTS);
     return [
-      { type: "follow", path, from: "start" },
-      ...oldest.map((path): Sign => ({ type: "unfollow", path })),
+      { type: "follow", path: pathOf(agent_id), from: "start" },
+      ...oldest.map((id): Sign => ({ type: "unfollow", path: pathOf(id) })),
     ];
   }
 
@@ -117,12 +135,10 @@ export class ClaudeReader implements Reader {
   }
 }
 
-function promptSigns({ prompt, session_id, transcript_path }: Hook): Sign[] {
+function promptSigns({ prompt, session_id }: Hook): Sign[] {
   if (prompt.startsWith("<task-notification>"))
     return [{ type: "notice", text: tagged(prompt, "summary") ?? "a task in the background has ended" }];
   return [
-    // Claude Code moves its transcript when it enters a worktree.
-    { type: "follow", path: transcript_path, from: "end" },
     { type: "conversation", id: session_id },
     {
       type: "submitted",

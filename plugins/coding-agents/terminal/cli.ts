@@ -45,6 +45,8 @@ export type Sign =
   | { readonly type: "submitted"; readonly text: string }
   /** Hands this JSONL file's lines to `transcript`. It does nothing for a file that is followed already. */
   | { readonly type: "follow"; readonly path: string; readonly from: "start" | "end" }
+  /** A file or folder has been renamed. What was followed there goes on from the same place. */
+  | { readonly type: "moved"; readonly from: string; readonly to: string }
   /** Reads the rest of the file, and forgets it. */
   | { readonly type: "unfollow"; readonly path: string };
 

@@ -6,8 +6,8 @@ const PASS_BYTES = 1024 * 1024;
 const LONGEST_LINE_BYTES = 64 * 1024 * 1024;
 const NEWLINE = 0x0a;
 
-function sizeOf(path: string): number {
-  return statSync(path, { throwIfNoEntry: false })?.size ?? 0;
+function sizeOf(path: string): number | undefined {
+  return statSync(path, { throwIfNoEntry: false })?.size;
 }
 
 /** The whole lines from `offset` on, or a piece of one that is too long to keep. */
@@ -45,7 +45,15 @@ export class FollowedFiles {
 
   /** The file need not exist yet. */
   follow(path: string, from: "start" | "end"): void {
-    if (!this.offsets.has(path)) this.offsets.set(path, from === "end" ? sizeOf(path) : 0);
+    if (!this.offsets.has(path)) this.offsets.set(path, from === "end" ? (sizeOf(path) ?? 0) : 0);
+  }
+
+  move(from: string, to: string): void {
+    for (const [path, offset] of [...this.offsets]) {
+      if (path !== from && !path.startsWith(`${from}/`)) continue;
+      this.offsets.delete(path);
+      this.offsets.set(to + path.slice(from.length), offset);
+    }
   }
 
   forget(path: string): void {
@@ -58,6 +66,7 @@ export class FollowedFiles {
     if (offset === undefined) return undefined;
     try {
       const size = sizeOf(path);
+      if (size === undefined) return undefined;
       // A file that shrank was rewritten. Reading it again would count its usage twice.
       if (size < offset) this.offsets.set(path, size);
       if (size <= offset) return undefined;

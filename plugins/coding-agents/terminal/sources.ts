@@ -4,7 +4,7 @@ import { FollowedFiles } from "./followed-files.js";
 import { spoolPath } from "./spool.js";
 
 /** A sign that is about the agent, not about which files to read. */
-export type AgentSign = Exclude<Sign, { type: "follow" | "unfollow" }>;
+export type AgentSign = Exclude<Sign, { type: "follow" | "moved" | "unfollow" }>;
 
 /** A session's spool and transcripts, read as signs. */
 export class Sources {
@@ -53,13 +53,21 @@ export class Sources {
   }
 
   private take(sign: Sign): AgentSign[] {
-    if (sign.type !== "follow" && sign.type !== "unfollow") return [sign];
-    const rest: AgentSign[][] = [];
-    if (sign.type === "follow") this.files.follow(sign.path, sign.from);
-    else {
-      for (let signs = this.signsOf(sign.path); signs; signs = this.signsOf(sign.path)) rest.push(signs);
-      this.files.forget(sign.path);
+    switch (sign.type) {
+      case "follow":
+        this.files.follow(sign.path, sign.from);
+        return [];
+      case "moved":
+        this.files.move(sign.from, sign.to);
+        return [];
+      case "unfollow": {
+        const rest: AgentSign[][] = [];
+        for (let signs = this.signsOf(sign.path); signs; signs = this.signsOf(sign.path)) rest.push(signs);
+        this.files.forget(sign.path);
+        return rest.flat();
+      }
+      default:
+        return [sign];
     }
-    return rest.flat();
   }
 }
