@@ -224,6 +224,22 @@ describe("claude terminal", () => {
     expect((await agent.session()).usage).toMatchObject(made.model.spent);
   });
 
+  live(
+    "terminal",
+    "is followed and interrupted in a narrow pane of tmux, where its title stands still",
+    async (made) => {
+      const agent = await start(made, { backend: "tmux", cols: 36, rows: 16 });
+      const slow = await agent.send("Slowly answer");
+      await expect.poll(() => made.model.isHolding).toBe(true);
+      await made.stage.daemon.sessions.interrupt(agent.id);
+      expect(await agent.ended(slow)).toMatchObject({ state: "interrupted" });
+      const next = await agent.send("Run `touch narrow.txt` next");
+      await agent.approve("touch narrow.txt");
+      expect(await agent.ended(next)).toMatchObject({ state: "done", result: "Done with next." });
+      expect(made.model.questions.at(-1)?.prompts).toEqual([next.text]);
+    },
+  );
+
   live("terminal", "works without hooks, and in the inline layout", async (made) => {
     const env = { ...made.request.caller?.env, CLAUDE_CODE_NO_FLICKER: "0" };
     const agent = await start(made, { args: ["--safe-mode"], caller: { cwd: made.stage.cwd, env } });

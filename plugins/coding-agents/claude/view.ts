@@ -4,7 +4,10 @@ import { permissionDialog } from "./permission-dialog.js";
 
 /** A session's name may stand in it, or how much is scrolled away. What the model writes is indented, so it cannot draw one. */
 const RULE = /^(─{2}|▔{2}|─ .* ─$)/;
+/** Inside tmux the title stands still. */
 const BUSY_TITLE = /^[◐◑◒◓\u2801-\u28ff]/;
+/** A narrow screen cuts it short. */
+const BUSY_HINT = /esc to interrupt|· esc( t(o( i\w*)?)?)? ?…$/;
 const SPINNER = /^[·✢✳✶✻✽*] [^·]*…/;
 const DIALOG_HINT = /(enter|esc) to \w+|^\s*❯ (\d\.|Yes|No)|Paste code here/im;
 /** Ctrl-X Ctrl-K, twice. Escape leaves subagents in the background running. */
@@ -26,11 +29,11 @@ function inputView({ title, cursor }: AgentScreen, lines: string[], top: number,
     cursor.y > top && cursor.y < bottom ? cursor.y === top + 1 && cursor.x <= 2 : /^.\sTry "/.test(input);
   const hasDraft = input.startsWith("!") || (hasText && !isSuggestion);
   const status = above.findLast((line) => /^\S/.test(line)) ?? "";
-  if (SPINNER.test(status) || lines.slice(bottom).some((line) => line.includes("esc to interrupt")))
+  if (SPINNER.test(status) || lines.slice(bottom).some((line) => BUSY_HINT.test(line)))
     return { kind: "working", hasDraft };
-  if (BUSY_TITLE.test(title) || /^✻ Waiting for \d+ background agent/.test(status))
+  if (BUSY_TITLE.test(title) || /^✻ Waiting for \d+ background/.test(status))
     return { kind: "working", hasDraft, interrupt: ["\x1b", ...STOP_SUBAGENTS] };
-  return { kind: "ready", hasDraft };
+  return { kind: "ready", hasDraft, output: above.join("\n") };
 }
 
 /** Reads Claude Code's title and screen, in its full-screen and its inline layout. */

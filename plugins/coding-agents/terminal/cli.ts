@@ -3,7 +3,12 @@ import type { AgentAction, AgentEvent, AgentScreen, DriverContext, Json } from "
 /** What a CLI's title and screen say of it. */
 export type View =
   /** It waits for a prompt. `hasDraft` says that its input holds text, which a placeholder is not. */
-  | { readonly kind: "ready"; readonly hasDraft: boolean }
+  | {
+      readonly kind: "ready";
+      readonly hasDraft: boolean;
+      /** Give what stands above the input if the CLI can look like this while it writes. A turn is then slower to end unannounced. */
+      readonly output?: string;
+    }
   /** `interrupt` are keys that give up this work, if they differ from the CLI's usual one. */
   | { readonly kind: "working"; readonly hasDraft?: boolean; readonly interrupt?: readonly string[] }
   | Dialog

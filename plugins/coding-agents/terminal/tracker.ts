@@ -15,11 +15,22 @@ const REST_MS = {
   unannounced: 2000,
   /** A prompt that was taken, and on which work was never seen. */
   unbegun: 10_000,
+  /** The same where a pause in the agent's writing looks no different. */
+  paused: 30_000,
   unknown: 20_000,
 };
 
 const DRAFT = "its input holds text that has not been sent";
 const UNKNOWN = "its screen shows no input for a prompt";
+
+const outputOf = (view: View) => (view.kind === "ready" ? view.output : undefined);
+
+/** How long a turn with no sign of its end lasts at an input. A draft there may be its prompt, handed back. */
+function patienceWith(turn: Turn, view: Extract<View, { kind: "ready" }>): number {
+  if (!turn.isHeard || turn.isCancelled || turn.isCommand) return REST_MS.unannounced;
+  if (!turn.hasWorked) return REST_MS.unbegun;
+  return view.output === undefined || view.hasDraft ? REST_MS.unannounced : REST_MS.paused;
+}
 
 /** Decides from signs and views what an agent is doing. It has no effects, and is told the time. */
 export class Tracker {
@@ -30,6 +41,7 @@ export class Tracker {
   private view: View = { kind: "unknown" };
   private viewSince: number;
   private signedAt = 0;
+  private writtenAt = 0;
   private activity: string | undefined;
   /** Null until this daemon has said either way. */
   private hold: string | undefined | null = null;
@@ -64,6 +76,7 @@ export class Tracker {
 
   see(view: View, now: number): AgentEvent[] {
     if (view.kind !== this.view.kind) this.viewSince = now;
+    if (outputOf(view) !== outputOf(this.view)) this.writtenAt = now;
     this.view = view;
     const events = this.requests.see(view, now);
     const isTaken = view.kind === "ready" ? !view.hasDraft : view.kind !== "unknown";
@@ -73,7 +86,7 @@ export class Tracker {
       events.push(...this.begin(undefined));
     }
     if (this.turn && view.kind === "working") this.turn.hasWorked = true;
-    const ending = this.turn && this.endingOf(this.turn, now - Math.max(this.viewSince, this.signedAt));
+    const ending = this.turn && this.endingOf(this.turn, now);
     if (ending) events.push(...this.end(ending));
     // A hold comes first, so that the core sends nothing into a draft when it hears of the end.
     return [...this.holdChange(), ...events, ...this.activityChange(now - this.viewSince)];
@@ -107,15 +120,15 @@ export class Tracker {
     return [message ? { type: "turn_start", message: message.id } : { type: "turn_start", text }];
   }
 
-  private endingOf(turn: Turn, restMs: number): Ending | undefined {
+  private endingOf(turn: Turn, now: number): Ending | undefined {
     const { view } = this;
+    const restMs = now - Math.max(this.viewSince, this.signedAt);
     if (view.kind === "working" || view.kind === "permission") return undefined;
     if (turn.ending) return restMs >= REST_MS.ended ? turn.ending : undefined;
     if (view.kind === "dialog" && turn.isCommand && !turn.isHeard)
       return restMs >= REST_MS.dialog ? { result: view.panel?.text } : undefined;
     if (view.kind !== "ready") return undefined;
-    const isUnbegun = turn.isHeard && !turn.hasWorked && !turn.isCancelled && !turn.isCommand;
-    if (restMs < (isUnbegun ? REST_MS.unbegun : REST_MS.unannounced)) return undefined;
+    if (Math.min(restMs, now - this.writtenAt) < patienceWith(turn, view)) return undefined;
     return { interrupted: turn.isCancelled || (turn.isHeard && !turn.isCommand) };
   }
 

@@ -25,6 +25,11 @@ describe("Claude Code's screen", () => {
     ["a draft that has scrolled is one", scrolled, { kind: "ready", hasDraft: true }],
     ["so is shell mode", screenOf([RULE, "! ", RULE]), { kind: "ready", hasDraft: true }],
     ["a named session has an input", screenOf([`${RULE} bob ─`, "❯ ", RULE]), { kind: "ready" }],
+    [
+      "a hint that is cut short shows work",
+      screenOf([RULE, "❯ ", RULE, "  ⏸ manual mode on · esc to inter…"]),
+      { kind: "working" },
+    ],
     ["a spinner shows work without a title", { ...working(), title: "" }, { kind: "working" }],
     [
       "an input is not ready before it takes a paste",

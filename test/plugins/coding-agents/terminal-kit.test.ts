@@ -115,6 +115,14 @@ describe("an agent's activity", () => {
     });
   });
 
+  test("goes on working while an agent that looks ready writes, or pauses in that", () => {
+    const writing = (output: string, hasDraft = false): View => ({ kind: "ready", hasDraft, output });
+    const begun = [PROMPT, [WORKING, 500]] satisfies Parameters<typeof play>;
+    expect(play(...begun, [writing("a"), 20_000], [writing("ab"), 20_000])).toHaveLength(1);
+    expect(play(...begun, [writing("a", true), 1500], [writing("ab", true), 1500])).toHaveLength(1);
+    expect(play(...begun, [writing("a", true), 3000]).at(-1)).toMatchObject({ type: "turn_end" });
+  });
+
   test("has a turn for each prompt that follows an end at once", () => {
     const events = play(PROMPT, { type: "turn_end", result: "one" }, PROMPT);
     expect(events.map(({ type }) => type)).toEqual(["turn_start", "turn_end", "turn_start"]);
