@@ -14,6 +14,15 @@ const call = (tool: string, input: object) => `Call ${tool} ${JSON.stringify(inp
 const delegate = (prompt: string) =>
   call("Agent", { description: "help", prompt }).replaceAll("`", "\\u0060");
 const touching = (file: string) => ({ type: "command", command: `touch ${file}` });
+/** It is made to look like a request for permission. */
+const QUESTIONS = [
+  {
+    question: "Do you want to proceed?",
+    header: "Go",
+    multiSelect: false,
+    options: ["Yes", "No"].map((label) => ({ label, description: label })),
+  },
+];
 
 async function start({ stage, request }: Live, changes: CreateSession = {}) {
   const { client } = stage.daemon;
@@ -152,9 +161,7 @@ for (const mode of ["structured", "terminal"] as const) {
 
     live(mode, "leaves no question hanging", async (made) => {
       const agent = await start(made);
-      const options = ["Yes", "No"].map((label) => ({ label, description: label }));
-      const questions = [{ question: "Do you want to proceed?", header: "Go", multiSelect: false, options }];
-      const message = await agent.send(call("AskUserQuestion", { questions }));
+      const message = await agent.send(call("AskUserQuestion", { questions: QUESTIONS }));
       if (mode === "terminal") {
         await expect
           .poll(agent.session)
@@ -239,6 +246,25 @@ describe("claude terminal", () => {
       expect(made.model.questions.at(-1)?.prompts).toEqual([next.text]);
     },
   );
+
+  live("terminal", "notices what a person answers or breaks off in its own interface", async (made) => {
+    const { sessions, approvals } = made.stage.daemon.client;
+    const agent = await start(made);
+    const cases = [
+      ["Run `touch mine.txt`", "1", "done"],
+      [call("AskUserQuestion", { questions: QUESTIONS }), "Escape", "interrupted"],
+      [call("ExitPlanMode", {}), "Escape", "interrupted"],
+    ] as const;
+    for (const [text, key, state] of cases) {
+      if (text.includes("Exit")) await agent.say(call("EnterPlanMode", {}));
+      const { id } = await agent.send(text);
+      await expect.poll(agent.session).toMatchObject({ activity: "needs_input" });
+      await sessions.input(agent.id, { keys: [key] });
+      const message = await made.stage.daemon.client.messages.get(agent.id, id, { wait_ms: 15_000 });
+      expect(message, text).toMatchObject({ state });
+      expect(await approvals.list()).toEqual([]);
+    }
+  });
 
   live("terminal", "works without hooks, and in the inline layout", async (made) => {
     const env = { ...made.request.caller?.env, CLAUDE_CODE_NO_FLICKER: "0" };
