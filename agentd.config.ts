@@ -12,6 +12,8 @@ export default defineConfig({
     tmux: {},
     pty: {},
     "coding-agents": {},
+    "git-broker": {},
+    worktree: {},
     mcp: {},
     // iterm2: {},
     // docker: { options: { image: "node:22" } },

@@ -21,6 +21,8 @@ export const DEFAULT_PLUGINS: readonly string[] = [
   "pty",
   ...(process.platform === "darwin" ? ["iterm2"] : []),
   "coding-agents",
+  "git-broker",
+  "worktree",
   "mcp",
 ];
 

@@ -3,6 +3,7 @@ import { activitySchema } from "../core/api/agent.js";
 import { byteCount } from "../core/api/quantities.js";
 import { securityLevelSchema } from "../core/api/risk.js";
 import type { Plugin } from "../core/plugin/plugin.js";
+import { profileSchema } from "./profile.js";
 
 export const hostSchema = z.string().trim().min(1);
 export const portSchema = z.int().min(0).max(65_535);
@@ -66,6 +67,7 @@ export const configSchema = z.strictObject({
       approvalTimeoutMs: z.int().min(1).default(900_000),
     })
     .prefault({}),
+  profiles: z.record(z.string().min(1), profileSchema).default({}),
   notify: z.array(notifySchema).default([]),
   terminal: z.strictObject({ scrollback: z.int().min(0).max(100_000).default(5000) }).prefault({}),
   recording: z

@@ -56,15 +56,10 @@ export function reachesAll({ role, sessions, backends }: Principal): boolean {
 }
 
 /** Throws unless the token's scope lets it start a session on this backend. */
-export function authoriseStart({ backends, profiles }: Principal, backend: string): void {
+export function authoriseStart({ backends }: Principal, backend: string): void {
   if (backends && !backends.includes(backend)) {
     throw new AgentdError("forbidden", `this token may not use the backend "${backend}"`, {
       hint: `It may use: ${backends.join(", ") || "none"}.`,
-    });
-  }
-  if (profiles) {
-    throw new AgentdError("forbidden", "this token may start a session only from one of its profiles", {
-      hint: `Those are: ${profiles.join(", ") || "none"}.`,
     });
   }
 }

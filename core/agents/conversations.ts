@@ -11,6 +11,7 @@ import { checkLocalLaunch } from "../plugin/local/launch-check.js";
 import type { Logger } from "../plugin/plugin.js";
 import { write } from "../sessions/actions.js";
 import { Backends, type ConfiguredBackend } from "../sessions/backends.js";
+import { layered } from "../sessions/environment/layers.js";
 import type { Session } from "../sessions/session.js";
 import { Sessions } from "../sessions/sessions.js";
 import { type ConversationRecord, ConversationStore } from "../store/conversation-store.js";
@@ -126,10 +127,7 @@ export class Conversations {
     if (about.folder) await mkdir(about.folder, { recursive: true, mode: 0o700 });
 
     const { args, env: changes } = (await runner.launch?.(about, launch.env)) ?? { args: about.args };
-    const variables = Object.entries({ ...launch.env, ...changes, AGENTD_SESSION: session.id });
-    const env = Object.freeze(
-      Object.fromEntries(variables.filter((pair): pair is [string, string] => pair[1] !== null)),
-    );
+    const env = layered(launch.env, changes, { AGENTD_SESSION: session.id });
     const command = [...program, ...args];
     if (isLocal && agent.backend === undefined)
       await this.#checkInstalled({ ...launch, command, env }, adapter);

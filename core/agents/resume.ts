@@ -38,7 +38,8 @@ export function continuationOf(
   if (request.agent !== undefined && request.agent !== record.agent)
     throw cannotResume(earlier, `its conversation is with ${record.agent}`, "Leave `agent` out.");
   const options = request.options ?? earlier.options;
-  if (record.has_options && !options)
+  // A profile gives its options again.
+  if (record.has_options && !options && record.profile === null)
     throw cannotResume(
       earlier,
       "it had backend options, which are never stored",
@@ -53,6 +54,8 @@ export function continuationOf(
     args: record.agent_start?.args,
     name: (isNameFree && record.name) || undefined,
     backend: record.backend,
+    profile: record.profile ?? undefined,
+    env_files: record.env_files,
     cwd: record.cwd ?? undefined,
     cols: record.cols,
     rows: record.rows,
@@ -67,6 +70,7 @@ export function continuationOf(
     ...request,
     options,
     labels: { ...record.labels, ...request.labels },
+    with: { ...record.with, ...request.with },
     limits: { ...record.limits, ...request.limits },
   };
 }

@@ -2,20 +2,23 @@ import { inject, injectable } from "tsyringe";
 import type { Principal } from "../access/principal.js";
 import { AgentdError } from "../api/errors.js";
 import type { SessionRequest } from "../api/session.js";
-import { quoted } from "../api/shell-quoting.js";
 import { AgentStarts, type Teammate } from "../commands/agent-starts.js";
-import { judgementOf, Policy, worstOf } from "../commands/policy.js";
+import { Policy } from "../commands/policy.js";
 import { Backends } from "../sessions/backends.js";
+import { companionOf, parentOf } from "../sessions/companions.js";
+import { Profiles } from "../sessions/profiles.js";
 import type { Session } from "../sessions/session.js";
 import { Sessions } from "../sessions/sessions.js";
 import { Starter, type StartPlan } from "../sessions/starter.js";
 import type { Commit } from "../store/idempotency.js";
-import { type Adapter, Adapters, asksPermission, modeOf } from "./adapters.js";
+import { type Adapter, Adapters, modeOf } from "./adapters.js";
 import { Conversations } from "./conversations.js";
-import { judgeMessage } from "./message-policy.js";
 import { newMessage } from "./new-message.js";
 import { continuationOf, refuseIfTaken } from "./resume.js";
 import { TeamPanes } from "./team-panes.js";
+import { teammateOf } from "./teammate-policy.js";
+
+type Planned = [request: SessionRequest, plan: StartPlan, teammate?: Teammate];
 
 const NEED_AN_AGENT = ["mode", "prompt", "args"] as const;
 
@@ -30,35 +33,58 @@ export class Spawner {
     @inject(Adapters) private readonly adapters: Adapters,
     @inject(Conversations) private readonly conversations: Conversations,
     @inject(TeamPanes) private readonly panes: TeamPanes,
+    @inject(Profiles) private readonly profiles: Profiles,
     @inject(Policy) private readonly policy: Policy,
   ) {}
 
   async spawn(asked: SessionRequest, caller: Principal, commit: Commit): Promise<Session> {
-    const earlier = asked.resume === undefined ? undefined : this.sessions.get(asked.resume, caller);
-    let request = earlier
-      ? continuationOf(earlier, asked, this.sessions.live)
-      : await this.#withImpliedAgent(asked);
-    let plan: StartPlan = { record: { leader_places: this.panes.placesOf(asked, caller) } };
-    let teammate: Teammate | undefined;
-
-    if (request.agent === undefined) this.#refuseAgentFields(request);
-    else {
-      const adapter = this.adapters.get(request.agent);
-      plan = this.#planFor(adapter, request, caller, earlier, plan);
-      const freeBackend = caller.role === "agent" ? await this.#freeBackend(adapter, caller) : undefined;
-      teammate = this.#teammateOf(adapter, request, freeBackend);
-      const command = [...(request.command ?? adapter.agent.command), ...(request.args ?? [])];
-      request = {
-        ...request,
-        command,
-        backend: (await this.#pinnedBackend(adapter, request)) ?? request.backend ?? freeBackend,
-      };
-    }
+    const [request, own, teammate] = await (asked.parent === undefined
+      ? this.#planExecution(asked, caller)
+      : this.#planCompanion(asked.parent, asked, caller));
+    const plan = { ...own, record: { ...own.record, leader_places: this.panes.placesOf(asked, caller) } };
     const session = await (caller.role === "agent"
       ? this.agentStarts.create(request, caller, commit, plan, teammate)
       : this.starter.create(request, caller, commit, plan));
     await this.panes.show(session, asked);
     return session;
+  }
+
+  async #planCompanion(named: string, asked: SessionRequest, caller: Principal): Promise<Planned> {
+    const parent = await parentOf(named, caller, this.sessions);
+    const own = await this.backends.choose(parent.record.backend);
+    // A backend that runs only its own agents has no shell, and one on the same machine will do.
+    const usual = own.backend.local && this.#isPinned(parent) ? await this.backends.choose(undefined) : own;
+    return companionOf(parent, asked, usual.backend.local ? usual : own);
+  }
+
+  async #planExecution(asked: SessionRequest, caller: Principal): Promise<Planned> {
+    const earlier = asked.resume === undefined ? undefined : this.sessions.get(asked.resume, caller);
+    const inherited = caller.role === "agent" ? this.sessions.creatorOf(caller)?.record.profile : undefined;
+    this.profiles.authorise(
+      caller,
+      asked.profile ?? earlier?.record.profile ?? inherited ?? undefined,
+      asked,
+    );
+    const request = await this.#withImpliedAgent(
+      this.profiles.apply(earlier ? continuationOf(earlier, asked, this.sessions.live) : asked, caller),
+    );
+    if (request.agent === undefined) {
+      this.#refuseAgentFields(request);
+      return [request, {}];
+    }
+    const adapter = this.adapters.get(request.agent);
+    const freeBackend = caller.role === "agent" ? await this.#freeBackend(adapter, caller) : undefined;
+    const command = [...(request.command ?? adapter.agent.command), ...(request.args ?? [])];
+    const backend = (await this.#pinnedBackend(adapter, request)) ?? request.backend ?? freeBackend;
+    return [
+      { ...request, command, backend },
+      this.#planFor(adapter, request, caller, earlier),
+      { ...teammateOf(adapter, request, asked, this.policy), freeBackend },
+    ];
+  }
+
+  #isPinned(session: Session | undefined): boolean {
+    return this.adapters.find(session?.record.agent ?? null)?.agent.backend !== undefined;
   }
 
   async #withImpliedAgent(request: SessionRequest): Promise<SessionRequest> {
@@ -82,12 +108,10 @@ export class Spawner {
     request: SessionRequest,
     caller: Principal,
     earlier: Session | undefined,
-    base: StartPlan,
   ): StartPlan {
     const { command = null, args = [], prompt } = request;
     return {
       record: {
-        ...base.record,
         agent: adapter.name,
         mode: modeOf(adapter, request.mode),
         agent_start: { command, args },
@@ -95,6 +119,7 @@ export class Spawner {
         resumed_from: earlier?.id,
         workspace: earlier?.record.workspace,
       },
+      ...(earlier && { origin: { kind: "resume", session: earlier } }),
       admit: () => earlier && refuseIfTaken(earlier, this.sessions.live),
       added: (session) => {
         const { messages } = this.conversations.of(session);
@@ -116,43 +141,12 @@ export class Spawner {
 
   /** An agent that is tied to a backend says nothing of where its creator or its teammates belong. Among local ones, none confines more. */
   async #freeBackend({ agent }: Adapter, caller: Principal): Promise<string | undefined> {
-    const creator = this.sessions.creatorOf(caller)?.record;
-    const isCreatorPinned = this.adapters.find(creator?.agent ?? null)?.agent.backend !== undefined;
-    if (agent.backend === undefined && !isCreatorPinned) return undefined;
+    const creator = this.sessions.creatorOf(caller);
+    if (agent.backend === undefined && !this.#isPinned(creator)) return undefined;
     const [held, wanted] = await Promise.all([
-      this.backends.choose(creator?.backend),
+      this.backends.choose(creator?.record.backend),
       this.backends.choose(agent.backend),
     ]);
     return held.backend.local ? wanted.name : undefined;
-  }
-
-  /** A program or arguments of the caller's choosing could turn the teammate's permission requests off. */
-  #teammateOf(
-    { name, agent }: Adapter,
-    { command, args = [], prompt, mode }: SessionRequest,
-    freeBackend: string | undefined,
-  ): Teammate {
-    const line = [...(command ?? [name]), ...args].map(quoted).join(" ");
-    const isChosen = command !== undefined || (args.length > 0 && agent.backend === undefined);
-    return {
-      text: prompt === undefined ? line : `${line}\nwith the prompt: ${prompt}`,
-      freeBackend,
-      judge: async (level, place) =>
-        worstOf(
-          isChosen
-            ? judgementOf("high", "chooses a coding agent's program or arguments", level)
-            : judgementOf("moderate", "starts a coding agent", level),
-          ...(isChosen ? [await this.policy.judge(line, level, place)] : []),
-          ...(prompt === undefined
-            ? []
-            : [
-                await judgeMessage(prompt, this.policy, {
-                  level,
-                  place,
-                  asksPermission: asksPermission(agent, mode),
-                }),
-              ]),
-        ),
-    };
   }
 }

@@ -57,7 +57,7 @@ export class TeamPanes {
     if (name === undefined || !panes || !session.isLive) return;
     const isTeammate =
       agent !== null ||
-      this.backends.isAuto(request.backend) ||
+      (request.parent === undefined && this.backends.isAuto(request.backend)) ||
       (name === backend && panes.showsEverySession);
     // A caller that holds the output is about to attach by itself.
     if (!(request.pane ?? (isTeammate && !request.hold_output && capabilities.terminal_streaming))) return;

@@ -9,9 +9,11 @@ import { MAX_SIZE, MIN_SIZE } from "./size.js";
 
 /** Text that the operating system can carry: it ends a C string at NUL. */
 const osText = z.string().refine((text) => !text.includes("\0"), "cannot contain a NUL character");
-const variableName = z
+export const variableName = z
   .string()
   .regex(/^[^=\0]+$/, 'a variable\'s name cannot be empty, or contain "=" or NUL');
+export const variablesSchema = z.record(variableName, osText.nullable());
+const withSchema = z.record(z.string(), z.record(z.string(), z.unknown()));
 const audienceSchema = z.enum(["shared", "people"]);
 const networkSchema = z.enum(["internet", "isolated", "host"]);
 const ownerSchema = z.enum(["agent", "user"]);
@@ -40,7 +42,20 @@ export const createSessionSchema = z.strictObject({
     .optional()
     .describe("An argument list, never a shell string. Left out, the user's shell."),
   cwd: osText.min(1).optional(),
-  env: z.record(variableName, osText.nullable()).optional().describe("Variables to set; null unsets one."),
+  env: variablesSchema.optional().describe("Variables to set; null unsets one."),
+  env_files: z
+    .array(osText.min(1))
+    .max(32)
+    .optional()
+    .describe("Files of variables on the daemon's machine, read before `env`."),
+  profile: z.string().optional().describe("A set of these fields in the config. The request's own win."),
+  with: withSchema
+    .optional()
+    .describe("Settings for `prepare` plugins, by instance. They are stored and shown."),
+  parent: z
+    .string()
+    .optional()
+    .describe("Makes it a companion, with that session's backend, place, folder and variables."),
   caller: z
     .strictObject({
       cwd: osText.startsWith("/", "must be an absolute path").optional(),
@@ -106,6 +121,13 @@ export const sessionSchema = z.object({
   security_level: securityLevelSchema,
   limits: z.object({ memory: z.number(), cpus: z.number(), pids: z.int() }).partial(),
   network: networkSchema.nullable(),
+  profile: z.string().nullable(),
+  with: withSchema,
+  parent: z.string().nullable().describe("For a companion, the session that it stands beside."),
+  env_drift: z
+    .object({ missing: z.array(z.string()), changed: z.array(z.string()) })
+    .nullable()
+    .describe("For a companion, the names of the variables in which it differs from its parent."),
   agent: z.string().nullable(),
   mode: modeSchema.nullable(),
   activity: activitySchema.nullable().describe("Null without an agent, and once the session has ended."),
@@ -113,7 +135,9 @@ export const sessionSchema = z.object({
   conversation_id: z.string().nullable().describe("The agent's own id, which a resume continues."),
   resumed_from: z.string().nullable(),
   usage: usageSchema,
-  details: z.record(z.string(), z.string()).describe("Facts from the backend, such as `attach_command`."),
+  details: z
+    .record(z.string(), z.string())
+    .describe("Facts from the backend and from `prepare` plugins, such as `attach_command`."),
   warnings: z.array(z.string()).describe("What is degraded now, such as a recording on a full disk."),
   viewers: z.int(),
   max_lifetime_s: z.number().nullable(),

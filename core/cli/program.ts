@@ -35,6 +35,26 @@ export function buildProgram(): Command {
       .passThroughOptions()
       .option("-a, --agent <name>", "a coding agent; `agentd agents` lists them"),
   ).action(action(async () => (await import("./commands/run.js")).run));
+  command(
+    "shell",
+    "open a terminal beside a session, in its place and with its variables",
+    "shell fixer",
+    "shell fixer -- git status",
+  )
+    .argument(...SESSION)
+    .argument("[command...]", "left out, a shell")
+    .option("-n, --name <name>", "a name, unique among live sessions")
+    .option("-d, --detach", "print its id, and leave it running")
+    .option("--pane", "show it beside this terminal, and do not attach")
+    .addOption(
+      new Option("--audience <who>", "no agent can see a session for people").choices(["shared", "people"]),
+    )
+    .addOption(detachKeyOption())
+    .option("--json", "as --detach, and print the session as JSON")
+    .action(action(async () => (await import("./commands/run.js")).shell));
+  command("profiles", "list the profiles that --profile can name", "profiles")
+    .option(...JSON_FLAG)
+    .action(action(async () => (await import("./commands/profiles.js")).profiles));
   command("ls", "list the sessions", "ls", "ls --state running --label team=web")
     .option("-a, --all", "show every ended session, and not only the latest")
     .addOption(

@@ -1,6 +1,7 @@
 import { type Command, Option } from "commander";
+import { SETTING_FLAGS } from "../../config/built-in-commands.js";
 import { SECURITY_LEVELS } from "../api/levels.js";
-import { duration, pairs, positiveNumber, wholeNumber } from "./arguments.js";
+import { duration, list, pairs, positiveNumber, wholeNumber } from "./arguments.js";
 
 export function detachKeyOption(): Option {
   return new Option("--detach-key <key>", 'the key that detaches, or "none"')
@@ -10,7 +11,9 @@ export function detachKeyOption(): Option {
 
 /** The options of the commands that start a session. */
 export function withStartOptions(command: Command): Command {
+  for (const { flags, description } of SETTING_FLAGS) command.option(flags, description);
   return command
+    .option("--profile <name>", "a set of these settings in the config; `agentd profiles` lists them")
     .addOption(
       new Option("-m, --mode <mode>", "the agent's own interface, or a transcript of its NDJSON").choices([
         "terminal",
@@ -25,6 +28,12 @@ export function withStartOptions(command: Command): Command {
     .option("-d, --detach", "print its id, and leave it running")
     .option("--cwd <folder>", "where it starts; left out, here")
     .option("-e, --env <NAME=VALUE>", "set a variable; repeatable", pairs)
+    .option("--env-file <file>", "set the variables in this file; repeatable", list)
+    .option(
+      "--with <PLUGIN.KEY=VALUE>",
+      "a setting for a plugin that prepares sessions, as JSON or text; repeatable",
+      pairs,
+    )
     .option("-l, --label <KEY=VALUE>", "add a label; repeatable", pairs)
     .option(
       "-o, --option <KEY=VALUE>",

@@ -1,6 +1,7 @@
 import type { AgentInfo, UsageReport } from "../api/agent.js";
 import type { BackendCapabilities, DaemonInfo, PluginInfo, StopResult } from "../api/daemon.js";
 import type { DaemonEvent } from "../api/history.js";
+import type { ProfileInfo } from "../api/profile.js";
 import type { Risk } from "../api/risk.js";
 import { ApprovalsClient } from "./approvals.js";
 import { CommandsClient } from "./commands.js";
@@ -50,6 +51,11 @@ export class Client {
   /** The agents that a request's `agent` can name. */
   async agents(): Promise<AgentInfo[]> {
     return (await this.request<{ agents: AgentInfo[] }>("GET", "/v1/agents")).agents;
+  }
+
+  /** The profiles that this token may start sessions from. */
+  async profiles(): Promise<ProfileInfo[]> {
+    return (await this.request<{ profiles: ProfileInfo[] }>("GET", "/v1/profiles")).profiles;
   }
 
   /** Adds up usage over the sessions that have every `label`; with `by`, also for each value of that label. */

@@ -7,13 +7,15 @@ import type { SessionRequest } from "../api/session.js";
 import { quoted } from "../api/shell-quoting.js";
 import type { Place } from "../policy/risk/rater.js";
 import { Backends } from "../sessions/backends.js";
-import { isRemoteShell } from "../sessions/environment.js";
+import { isRemoteShell } from "../sessions/environment/default-shell.js";
+import { Environments } from "../sessions/environment/environments.js";
+import { Steps } from "../sessions/environment/steps.js";
 import type { Session } from "../sessions/session.js";
 import { Sessions } from "../sessions/sessions.js";
 import { type Hold, Starter, type StartPlan } from "../sessions/starter.js";
 import type { Commit } from "../store/idempotency.js";
 import { Approvals, outcomeOf } from "./approvals.js";
-import { type Bounds, inherit } from "./inheritance.js";
+import { type Bounds, beside, grantedBy, type Inherited, inherit } from "./inheritance.js";
 import { deniedByPolicy, type Judgement, judgementOf, Policy, worstOf } from "./policy.js";
 import { readerOf } from "./shell/prompt-signs.js";
 import { heldVariables } from "./start-variables.js";
@@ -46,6 +48,8 @@ export class AgentStarts {
     @inject(Starter) private readonly starter: Starter,
     @inject(Sessions) private readonly sessions: Sessions,
     @inject(Backends) private readonly backends: Backends,
+    @inject(Environments) private readonly environments: Environments,
+    @inject(Steps) private readonly steps: Steps,
     @inject(Policy) private readonly policy: Policy,
     @inject(Approvals) private readonly approvals: Approvals,
     @inject(Tokens) private readonly tokens: Tokens,
@@ -60,17 +64,17 @@ export class AgentStarts {
     teammate?: Teammate,
   ): Promise<Session> {
     const creator = this.sessions.creatorOf(agent);
-    const bounds = await this.#boundsOf(agent, creator, asked);
-    // A session's own terminal is agentd's, so there `auto` can only mean the same again.
-    const wanted = creator && this.backends.isAuto(asked.backend) ? undefined : asked.backend;
-    const { name: backend } = await this.backends.choose(wanted ?? bounds.backend, asked.caller?.env);
-    // A token's own list of backends is a person's leave to use any of them.
-    const isAllowed = (!creator && agent.backends?.includes(backend)) || backend === teammate?.freeBackend;
-    const inherited = inherit({ ...asked, backend }, isAllowed ? { ...bounds, backend } : bounds);
+    const inherited = plan.parent
+      ? beside(plan.parent.session.record, asked)
+      : await this.#inherit(asked, agent, creator, teammate);
     const level = inherited.request.security_level;
-    const [request, dropped] = await this.#withoutHeldOfCaller(inherited.request, agent, level);
+    // A companion takes from its caller only what its parent is known to have had.
+    const [request, dropped] = plan.parent
+      ? [inherited.request, []]
+      : await this.#withoutHeldOfCaller(inherited.request, agent, level);
 
-    const { command, cwd } = await this.starter.preview(request);
+    const { backend } = await this.backends.choose(request.backend);
+    const { command, cwd, envFiles } = this.environments.placeOf(request, backend.local === true);
     const program = teammate?.text ?? command.map(quoted).join(" ");
     const variables = await heldVariables(request.env, level, this.policy);
     const text = [...variables.map((variable) => variable.text), program].join(" ");
@@ -79,6 +83,7 @@ export class AgentStarts {
       await (teammate?.judge(level, place) ?? this.#judge(command, level, place)),
       ...inherited.wider.map((reason) => judgementOf("high", reason, level)),
       ...variables.map((variable) => variable.judgement),
+      ...(await this.#judgeFiles(envFiles, level)),
     );
     if (judgement.action === "deny") {
       const data = { by: agent.name, token_id: agent.id };
@@ -103,6 +108,7 @@ export class AgentStarts {
       return approval && approval.state !== "approved" ? outcomeOf(approval) : undefined;
     };
     const session = await this.starter.create(request, agent, commit, {
+      origin: creator && { kind: "child", session: creator },
       ...plan,
       hold: judgement.action === "ask" ? hold : undefined,
     });
@@ -119,6 +125,36 @@ export class AgentStarts {
     return this.policy.judge(command.map(quoted).join(" "), level, place);
   }
 
+  /** An env file could hold anything, and be anywhere on the daemon's machine. */
+  async #judgeFiles(paths: readonly string[], level: SecurityLevel): Promise<Judgement[]> {
+    if (paths.length === 0) return [];
+    const listed = paths.map(quoted).join(" ");
+    return [
+      judgementOf("high", `takes variables from ${listed}`, level),
+      await this.policy.judge(`cat -- ${listed}`, level, {}),
+    ];
+  }
+
+  async #inherit(
+    asked: SessionRequest,
+    agent: Principal,
+    creator: Session | undefined,
+    teammate: Teammate | undefined,
+  ): Promise<Inherited> {
+    const held = await this.#boundsOf(agent, creator, asked);
+    // A session's own terminal is agentd's, so there `auto` can only mean the same again.
+    const wanted = creator && this.backends.isAuto(asked.backend) ? undefined : asked.backend;
+    const { name: backend } = await this.backends.choose(wanted ?? held.backend, asked.caller?.env);
+    // A token's own lists of backends and profiles are a person's leave to use any of them.
+    const isAllowed = (!creator && agent.backends?.includes(backend)) || backend === teammate?.freeBackend;
+    const bounds =
+      asked.profile !== undefined && agent.profiles?.includes(asked.profile)
+        ? grantedBy({ ...asked, backend }, held, agent.sessions?.length ? undefined : asked.security_level)
+        : { ...held, backend: isAllowed ? backend : held.backend };
+    const { request, wider } = inherit({ ...asked, backend }, bounds);
+    return { request, wider: [...wider, ...(await this.steps.widenings(asked.with ?? {}, bounds.with))] };
+  }
+
   async #boundsOf(agent: Principal, creator: Session | undefined, request: SessionRequest): Promise<Bounds> {
     if (creator)
       return { ...creator.record, options: creator.options ?? (creator.record.has_options ? "lost" : {}) };
@@ -126,12 +162,12 @@ export class AgentStarts {
     const backend = agent.backends?.includes(usual) === false ? (agent.backends[0] ?? usual) : usual;
     // A token whose sessions are all gone must not gain by that.
     const security_level = agent.sessions?.length ? "restricted" : this.settings.policy.level;
-    return { backend, limits: {}, network: null, options: {}, security_level };
+    return { backend, limits: {}, network: null, options: {}, security_level, profile: null, with: {} };
   }
 
   /**
    * A caller's variables come along unchosen, so those that would need approval are left behind rather than asked
-   * about. A person who lends their token to an agent vouches for theirs.
+   * about. A person who lends their token to an agent vouches for theirs, and agentd for those that it gave.
    */
   async #withoutHeldOfCaller(
     request: SessionRequest,
@@ -140,7 +176,12 @@ export class AgentStarts {
   ): Promise<[SessionRequest, dropped: string[]]> {
     const { caller } = request;
     if (!caller?.env || !this.tokens.isAgents(agent)) return [request, []];
-    const dropped = (await heldVariables(caller.env, level, this.policy)).map(({ name }) => name);
+    const creator = this.sessions.creatorOf(agent);
+    const wasGiven = creator && this.environments.gave(creator);
+    const chosen = Object.entries(caller.env).filter(([name, value]) => !wasGiven?.(name, value));
+    const dropped = (await heldVariables(Object.fromEntries(chosen), level, this.policy)).map(
+      ({ name }) => name,
+    );
     const env = Object.fromEntries(
       Object.entries(caller.env).flatMap(([name, value]) => {
         const kept = dropped.includes(name) ? process.env[name] : value;

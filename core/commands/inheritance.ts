@@ -9,7 +9,8 @@ const NETWORKS = ["isolated", "internet", "host"];
 const LIMITS = ["memory", "cpus", "pids"] as const;
 
 /** What an agent already has, and so may hand on unasked. */
-export interface Bounds extends Pick<SessionRecord, "backend" | "limits" | "network" | "security_level"> {
+export interface Bounds
+  extends Pick<SessionRecord, "backend" | "limits" | "network" | "security_level" | "profile" | "with"> {
   /** `lost`: it had some, and a restart forgot them. */
   readonly options: Record<string, unknown> | "lost";
 }
@@ -20,17 +21,58 @@ export function refuseLooser(level: SecurityLevel, held: SecurityLevel): void {
     throw new AgentdError("forbidden", `an agent cannot lower the security level from ${held} to ${level}`);
 }
 
-/** The request with what it inherits filled in, and each way in which it is wider than its bounds. Pure. */
-export function inherit(
+/** A request with what it inherits filled in, and each way in which it is wider than its bounds. */
+export interface Inherited {
+  readonly request: SessionRequest & { security_level: SecurityLevel };
+  readonly wider: readonly string[];
+}
+
+function levelWithin({ audience, security_level }: SessionRequest, held: SecurityLevel): SecurityLevel {
+  if (audience === "people") throw new AgentdError("forbidden", "an agent cannot start a `people` session");
+  refuseLooser(security_level ?? held, held);
+  return security_level ?? held;
+}
+
+/** A companion has its parent's bounds, which the agent already reaches. */
+export function beside(parent: SessionRecord, request: SessionRequest): Inherited {
+  return { request: { ...request, security_level: levelWithin(request, parent.security_level) }, wider: [] };
+}
+
+/** The bounds of a request whose fields all come from a profile that the agent's token was given. */
+export function grantedBy(
   request: SessionRequest & { backend: string },
-  bounds: Bounds,
-): { request: SessionRequest & { security_level: SecurityLevel }; wider: string[] } {
-  if (request.audience === "people")
-    throw new AgentdError("forbidden", "an agent cannot start a `people` session");
-  const security_level = request.security_level ?? bounds.security_level;
-  refuseLooser(security_level, bounds.security_level);
+  held: Bounds,
+  level: SecurityLevel | undefined,
+): Bounds {
+  const { backend, limits = {}, network = null, options = {}, profile = null } = request;
+  return {
+    backend,
+    limits,
+    network,
+    options,
+    profile,
+    with: request.with ?? {},
+    security_level: level ?? held.security_level,
+  };
+}
+
+/** For a session of its own. Pure. */
+export function inherit(asked: SessionRequest & { backend: string }, bounds: Bounds): Inherited {
+  const request = {
+    ...asked,
+    profile: asked.profile ?? bounds.profile ?? undefined,
+    with: { ...bounds.with, ...asked.with },
+  };
+  const otherProfile =
+    (request.profile ?? null) === bounds.profile
+      ? []
+      : [`uses the profile ${request.profile}, with its variables`];
+  const security_level = levelWithin(request, bounds.security_level);
   if (request.backend !== bounds.backend) {
-    const wider = [`uses the backend ${request.backend}, and its creator has ${bounds.backend}`];
+    const wider = [
+      `uses the backend ${request.backend}, and its creator has ${bounds.backend}`,
+      ...otherProfile,
+    ];
     return { request: { ...request, security_level }, wider };
   }
 
@@ -41,6 +83,7 @@ export function inherit(
     ([key, value]) => !isDeepStrictEqual(inherited[key], value),
   );
   const wider = [
+    ...otherProfile,
     // Where the creator names no limit it has the backend's default, which may be lower than any.
     ...LIMITS.filter((name) => (limits[name] ?? 0) > (bounds.limits[name] ?? 0)).map(
       (name) => `${name in bounds.limits ? "raises the" : "replaces the backend's"} limit on ${name}`,

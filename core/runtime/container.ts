@@ -11,6 +11,7 @@ import type { Daemon } from "../http/routes/daemon.js";
 import type { LoadedPlugin } from "../plugin/loaded-plugin.js";
 import type { Logger, SessionObserver } from "../plugin/plugin.js";
 import { Backends } from "../sessions/backends.js";
+import { Environments } from "../sessions/environment/environments.js";
 import { Journal } from "../sessions/journal.js";
 import { Sessions } from "../sessions/sessions.js";
 import { type Address, Starter } from "../sessions/starter.js";
@@ -27,6 +28,7 @@ import { Terminals } from "../terminal/terminals.js";
 export interface Values {
   settings: Settings;
   stateDir: string;
+  configDir: string;
   ownerToken: string;
   address: Address;
   log: Logger;
@@ -39,8 +41,8 @@ export interface Values {
 /** Services with more than one user. Any other is made where it is resolved. */
 // biome-ignore format: a list
 const SHARED: readonly (new (...dependencies: never[]) => unknown)[] = [
-  Approvals, Backends, Commands, Conversations, Events, Idempotency, Inputs, Journal, Policy, RegexThread,
-  ScreenThread, SessionLog, Sessions, SessionStore, Starter, Terminals, Tokens,
+  Approvals, Backends, Commands, Conversations, Environments, Events, Idempotency, Inputs, Journal,
+  Policy, RegexThread, ScreenThread, SessionLog, Sessions, SessionStore, Starter, Terminals, Tokens,
 ];
 
 /** A container of its own for each runtime, so that one process can hold several. */

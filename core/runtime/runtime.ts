@@ -109,7 +109,15 @@ async function assemble(
   const address = { url: await listener.listen(portsFor(config, boot)), certificate: config.tls?.cert };
 
   const services = createContainer(database);
-  provide(services, { settings: config.settings, stateDir, ownerToken: token, address, log, cli: CLI });
+  provide(services, {
+    settings: config.settings,
+    stateDir,
+    configDir: config.folder,
+    ownerToken: token,
+    address,
+    log,
+    cli: CLI,
+  });
   for (const thread of [services.resolve(ScreenThread), services.resolve(RegexThread)])
     cleanups.add(() => thread.close());
 

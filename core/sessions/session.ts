@@ -6,7 +6,7 @@ import type { SessionInfo } from "../api/session.js";
 import { type Size, sameSize } from "../api/size.js";
 import type { ServerFrame } from "../api/terminal.js";
 import type { Exit, Process } from "../plugin/backend.js";
-import type { SessionRecord, StoredSession } from "../store/session-store.js";
+import { type SessionRecord, type StoredSession, shownOf } from "../store/session-store.js";
 import type { Terminal } from "../terminal/terminal.js";
 import type { Terminals } from "../terminal/terminals.js";
 import { Control } from "./control.js";
@@ -119,15 +119,7 @@ export class Session {
     const warnings = this.#warnings.all;
     if (this.isLive && this.journal.db.warning) warnings.push(this.journal.db.warning);
     const viewers = this.#terminal?.viewers ?? 0;
-    const {
-      taken_by: _takenBy,
-      taken_for: _takenFor,
-      has_options: _hasOptions,
-      workspace: _workspace,
-      agent_start: _agentStart,
-      leader_places: _leaderPlaces,
-      ...shown
-    } = this.record;
+    const shown = shownOf(this.record);
     const controlled_by = this.control.holder;
     const control = controlled_by === null ? "agent" : "user";
     return structuredClone({ ...shown, control, controlled_by, warnings, viewers });
@@ -163,7 +155,10 @@ export class Session {
     const details = Object.fromEntries(
       Object.entries(process.details ?? {}).map(([key, text]) => [key, String(text)]),
     );
-    this.#change({ state: "running", reason: null, capabilities, details }, how);
+    this.#change(
+      { state: "running", reason: null, capabilities, details: { ...this.record.details, ...details } },
+      how,
+    );
     this.#replies.send();
   }
 

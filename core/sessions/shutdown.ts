@@ -25,6 +25,7 @@ export class Shutdown {
     const mustEnd = ({ record }: Session): boolean =>
       all || record.state === "starting" || !record.capabilities.persistence;
     await this.#each(live.filter(mustEnd), "stopped", (session) => stop(session, "the daemon was stopped"));
+    await this.starter.settled();
     const those = (is: (session: Session) => boolean): SessionInfo[] =>
       live.filter(is).map((session) => session.info());
     return {

@@ -1,26 +1,28 @@
 import { inject, injectable } from "tsyringe";
 import type { Settings } from "../../config/schema.js";
-import { authoriseStart, type Principal, reaches } from "../access/principal.js";
+import { authoriseStart, type Principal } from "../access/principal.js";
 import { Tokens } from "../access/tokens.js";
-import { type Capabilities, requireCapability } from "../api/capabilities.js";
+import { requireCapability } from "../api/capabilities.js";
 import { within } from "../api/deadline.js";
-import { AgentdError, messageOf } from "../api/errors.js";
+import { AgentdError } from "../api/errors.js";
+import type { Json } from "../api/history.js";
 import { newId } from "../api/ids.js";
 import type { SessionRequest } from "../api/session.js";
 import { refusalOf } from "../api/validation.js";
-import type { Launch, Process } from "../plugin/backend.js";
-import { processCapabilities } from "../plugin/contract-check.js";
+import type { Launch } from "../plugin/backend.js";
 import { checkOptions } from "../plugin/instance.js";
-import type { Logger } from "../plugin/plugin.js";
 import type { Commit } from "../store/idempotency.js";
 import type { SessionRecord } from "../store/session-store.js";
+import { admit } from "./admission.js";
 import { Backends, type ConfiguredBackend } from "./backends.js";
-import { type Place, resolveEnvironment } from "./environment.js";
+import { Environments } from "./environment/environments.js";
+import { layered, type Variables } from "./environment/layers.js";
+import type { Origin } from "./environment/preparation.js";
+import { Steps } from "./environment/steps.js";
+import { Launcher, type Start } from "./launcher.js";
 import { newRecord } from "./new-record.js";
-import { backendError, discard } from "./process-link.js";
 import type { Session } from "./session.js";
 import { Sessions } from "./sessions.js";
-import { SessionSink } from "./sink.js";
 
 /** A start that takes longer is answered as `starting`, and goes on. */
 const PATIENCE_MS = 3000;
@@ -39,6 +41,9 @@ export type Hold = (session: Session) => Promise<string | undefined>;
 export interface StartPlan {
   readonly hold?: Hold;
   readonly record?: Partial<SessionRecord>;
+  readonly origin?: Origin;
+  /** For a companion. */
+  readonly parent?: { readonly session: Session; readonly handle: Json | undefined };
   /** Throws to refuse it. No other start comes between this and `added`. */
   admit?(): void;
   /** What it stores is stored together with the new session. */
@@ -47,20 +52,21 @@ export interface StartPlan {
   adapt?(session: Session, launch: Launch, backend: ConfiguredBackend): Promise<Launch>;
 }
 
-/** Turns a request into a running session. */
+/** Checks a request, stores its session, and has that launched. */
 @injectable()
 export class Starter {
   readonly #starts = new Set<Promise<unknown>>();
-  readonly #daemon = { cwd: process.cwd(), env: { ...process.env } };
   #isOpen = true;
 
   constructor(
     @inject(Sessions) private readonly sessions: Sessions,
     @inject(Backends) private readonly backends: Backends,
+    @inject(Environments) private readonly environments: Environments,
+    @inject(Steps) private readonly steps: Steps,
+    @inject(Launcher) private readonly launcher: Launcher,
     @inject(Tokens) private readonly tokens: Tokens,
     @inject("settings") private readonly settings: Settings,
     @inject("address") private readonly address: Address,
-    @inject("log") private readonly log: Logger,
   ) {}
 
   /** A start that fails while the caller waits leaves nothing behind; a later failure ends the session. */
@@ -68,96 +74,95 @@ export class Starter {
     request: SessionRequest,
     caller: Principal,
     commit: Commit,
-    plan: StartPlan = {},
+    plan: StartPlan,
   ): Promise<Session> {
     const configured = await this.backends.ready(request.backend, request.caller?.env);
     const { name: backend, capabilities } = configured;
     authoriseStart(caller, backend);
-    const limits = request.limits ?? {};
-    if (Object.keys(limits).length > 0)
+    if (Object.keys(request.limits ?? {}).length > 0)
       requireCapability({ backend, capabilities }, "resource_limits", "enforce limits");
     if (request.network)
       requireCapability({ backend, capabilities }, "network_policy", "enforce a network policy");
-    const options = await checkOptions(configured.backend.sessionOptions, request.options, ["options"]);
-    if (options.mistakes) throw refusalOf(options.mistakes);
+    const givenOptions = plan.parent ? plan.parent.session.options : request.options;
+    const options = await checkOptions(configured.backend.sessionOptions, givenOptions, ["options"]);
+    if (options.mistakes && !plan.parent) throw refusalOf(options.mistakes);
+    const steps = plan.parent ? [] : await this.steps.of(request.with ?? {}, configured);
 
     // Nothing is awaited from here to `add`, so two requests cannot both take a name or the last place.
+    if (!this.#isOpen) throw new AgentdError("shutting_down", "the daemon is stopping");
     plan.admit?.();
-    this.#admit(request.name, caller);
-    const id = newId();
-    const place = this.#placeOf(request, configured, id, (url) =>
-      url && request.audience !== "people"
-        ? this.tokens.createForSession({ id, name: request.name }, caller)
-        : undefined,
-    );
-    const workspace = plan.record?.workspace ?? this.#workspaceOf(request, caller);
-    const record = newRecord({
-      ...request,
-      ...plan.record,
-      id,
-      backend,
-      capabilities,
-      command: [...place.command],
-      cwd: place.cwd,
-      security_level: request.security_level ?? this.settings.policy.level,
-      workspace,
-      has_options: Object.keys(request.options ?? {}).length > 0,
-      created_by: caller.name,
-      lineage: [caller.id, ...(this.sessions.byId(caller.id)?.record.lineage ?? [])],
-    });
+    admit(request.name, caller, this.sessions.live, this.settings.limits.sessions);
+    const record = this.#recordOf(request, caller, plan, configured);
+    const own = this.#ownVariables(record, caller, configured);
     const session = this.sessions.add(record, `created by ${caller.name} on ${backend}`, (added) => {
-      commit(id);
+      commit(record.id);
       plan.added?.(added);
     });
-    session.options = request.options;
+    session.options = givenOptions;
 
-    const { cols, rows } = record;
-    const { signal: abort } = session.starting;
-    const launch: Launch = {
-      id,
-      ...place,
-      workspace,
-      cols,
-      rows,
-      limits,
-      network: request.network,
-      options: options.value,
-      stdio: "terminal",
-      abort,
-    };
-    const begin = (): Promise<AgentdError | undefined> => {
-      if (request.hold_output && capabilities.terminal_streaming) session.holdOutput();
-      const start = this.#start(session, configured, launch, plan);
-      this.#starts.add(start);
-      return start.finally(() => this.#starts.delete(start));
+    const start = {
+      session,
+      request,
+      plan,
+      configured,
+      options: options.mistakes ? undefined : options.value,
+      steps,
+      own,
     };
     if (plan.hold) {
       void plan.hold(session).then((reason) => {
         if (reason !== undefined) session.exited({ code: null, signal: null, reason });
-        else if (!abort.aborted) void begin();
+        else if (!session.starting.signal.aborted) void this.#launch(start);
       });
       return session;
     }
-    const failure = await within(PATIENCE_MS, begin(), () => undefined);
+    const failure = await within(PATIENCE_MS, this.#launch(start), () => undefined);
     if (!failure) return session;
     await this.sessions.forget(session);
     throw failure;
   }
 
-  /** The command, folder and variables that a request would get, but for its own id and token. */
-  async preview(request: SessionRequest): Promise<Place> {
-    return this.#placeOf(
-      request,
-      await this.backends.choose(request.backend, request.caller?.env),
-      "",
-      () => undefined,
-    );
+  /** Takes no more requests, and gives the starts under way a moment to finish. */
+  close(): Promise<void> {
+    this.#isOpen = false;
+    return this.settled();
   }
 
-  /** Takes no more requests, and gives the starts under way a moment to finish. */
-  async close(): Promise<void> {
-    this.#isOpen = false;
+  /** Gives the starts under way a moment to finish, or to undo their steps. */
+  async settled(): Promise<void> {
     await within(PATIENCE_MS, Promise.all(this.#starts), () => undefined);
+  }
+
+  #launch(start: Start): Promise<AgentdError | undefined> {
+    if (start.request.hold_output && start.configured.capabilities.terminal_streaming)
+      start.session.holdOutput();
+    const launched = this.launcher.launch(start);
+    this.#starts.add(launched);
+    return launched.finally(() => this.#starts.delete(launched));
+  }
+
+  #recordOf(
+    request: SessionRequest,
+    caller: Principal,
+    plan: StartPlan,
+    { name, backend, capabilities }: ConfiguredBackend,
+  ): SessionRecord {
+    const { command, cwd, envFiles } = this.environments.placeOf(request, backend.local === true);
+    return newRecord({
+      ...request,
+      env_files: envFiles,
+      has_options: Object.keys(request.options ?? {}).length > 0,
+      ...plan.record,
+      id: newId(),
+      backend: name,
+      capabilities,
+      command,
+      cwd,
+      security_level: request.security_level ?? this.settings.policy.level,
+      workspace: plan.record?.workspace ?? this.#workspaceOf(request, caller),
+      created_by: caller.name,
+      lineage: [caller.id, ...(this.sessions.byId(caller.id)?.record.lineage ?? [])],
+    });
   }
 
   /** An agent could name any folder as its own, and so have it mounted. It gets its creator's. */
@@ -166,98 +171,16 @@ export class Starter {
     return this.sessions.creatorOf(caller)?.record.workspace ?? undefined;
   }
 
-  #placeOf(
-    request: SessionRequest,
+  #ownVariables(
+    { id, name, audience, cwd }: SessionRecord,
+    caller: Principal,
     { backend }: ConfiguredBackend,
-    id: string,
-    tokenFor: (url: string | undefined) => string | undefined,
-  ): Place {
-    const isLocal = backend.local === true;
-    const url = isLocal ? this.address.url : this.settings.server.publicUrl;
-    const isSecret = (value: string): boolean => this.tokens.reveals(value);
-    return resolveEnvironment(request, {
-      id,
-      isLocal,
-      daemon: this.#daemon,
-      url,
-      token: tokenFor(url),
-      isSecret,
-    });
-  }
-
-  #admit(name: string | undefined, caller: Principal): void {
-    if (!this.#isOpen) throw new AgentdError("shutting_down", "the daemon is stopping");
-    const { live } = this.sessions;
-    const holder =
-      name === undefined ? undefined : live.find(({ record }) => record.name === name || record.id === name);
-    if (holder && !reaches(caller, holder.record))
-      throw new AgentdError("name_taken", `the name ${JSON.stringify(name)} is not free`, {
-        hint: "Choose another.",
-      });
-    if (holder) {
-      throw new AgentdError(
-        "name_taken",
-        `the name ${JSON.stringify(name)} belongs to the live session ${holder.id}`,
-        {
-          hint: `Choose another, join that one with \`agentd attach ${holder.id}\`, or end it with \`agentd kill ${holder.id}\`.`,
-        },
-      );
-    }
-    if (live.length >= this.settings.limits.sessions) {
-      throw new AgentdError(
-        "too_many_sessions",
-        `the limit of ${this.settings.limits.sessions} live sessions is reached`,
-        {
-          hint: "End some with `agentd kill`, or raise limits.sessions in the config.",
-        },
-      );
-    }
-  }
-
-  /** Gives the reason if it failed. */
-  async #start(
-    session: Session,
-    configured: ConfiguredBackend,
-    launch: Launch,
-    { adapt }: StartPlan,
-  ): Promise<AgentdError | undefined> {
-    const reports = new SessionSink(session, "starting", !configured.backend.answersQueries);
-    try {
-      const adapted = adapt ? await adapt(session, launch, configured) : launch;
-      launch.abort.throwIfAborted();
-      const process = await configured.backend.start(adapted, reports.sink);
-      const capabilities = await this.#check(configured, process);
-      if (launch.abort.aborted) await discard(process);
-      else {
-        session.running(process, capabilities, "started");
-        reports.goLive(process);
-      }
-      return undefined;
-    } catch (cause) {
-      reports.cut();
-      if (launch.abort.aborted) return undefined;
-      const error = backendError(configured.name, "start the session", cause);
-      session.releaseOutput();
-      session.exited({ code: null, signal: null, reason: error.message });
-      return error;
-    }
-  }
-
-  /** A process that contradicts its plugin's capabilities is stopped, and fails the plugin. */
-  async #check({ plugin, capabilities }: ConfiguredBackend, process: Process): Promise<Capabilities> {
-    try {
-      return processCapabilities(capabilities, process);
-    } catch (error) {
-      this.log.error(
-        { plugin: plugin.name, reason: messageOf(error) },
-        "a plugin failed its capability check",
-      );
-      const stopped = within(PATIENCE_MS, discard(process), () => undefined);
-      await stopped.catch((err: unknown) => this.log.warn({ err }, "its process could not be stopped"));
-      // Rolling the plugin back would cut off the sessions that it is running well.
-      const isInUse = this.sessions.live.some(({ record, link }) => link && record.backend === plugin.name);
-      if (!isInUse) await plugin.fail(messageOf(error));
-      throw error;
-    }
+  ): Variables {
+    const url = (backend.local ? this.address.url : this.settings.server.publicUrl) ?? null;
+    const token =
+      url && audience !== "people"
+        ? this.tokens.createForSession({ id, name: name ?? undefined }, caller)
+        : null;
+    return layered({ AGENTD_URL: url, AGENTD_TOKEN: token, PWD: backend.local ? cwd : null });
   }
 }

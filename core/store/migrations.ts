@@ -86,17 +86,24 @@ export const MIGRATIONS: readonly string[] = [
   UPDATE sessions SET record = json_insert(record,
     '$.agent', NULL, '$.mode', NULL, '$.activity', NULL, '$.activity_reason', NULL, '$.conversation_id', NULL,
     '$.resumed_from', NULL, '$.usage', json('{"input_tokens":null,"output_tokens":null,"cost_usd":null}'),
-    '$.agent_start', NULL, '$.leader_places', json('{}')
+    '$.agent_start', NULL, '$.leader_places', json('{}'), '$.profile', NULL, '$.with', json('{}'), '$.parent', NULL,
+    '$.env_files', json('[]'), '$.env_drift', NULL, '$.prepared', json('[]')
   ) WHERE json_valid(record);
   UPDATE events SET event = json_insert(event,
     '$.session.agent', NULL, '$.session.mode', NULL, '$.session.activity_reason', NULL,
     '$.session.conversation_id', NULL, '$.session.resumed_from', NULL,
+    '$.session.profile', NULL, '$.session.with', json('{}'), '$.session.parent', NULL, '$.session.env_drift', NULL,
     '$.session.usage', json('{"input_tokens":null,"output_tokens":null,"cost_usd":null}')
   ) WHERE json_valid(event) AND json_type(event, '$.session') = 'object';
 
   CREATE TABLE conversations (
     session_id TEXT PRIMARY KEY REFERENCES sessions ON DELETE CASCADE,
     record     TEXT NOT NULL  -- JSON: what the next daemon needs to go on with a live agent
+  ) STRICT;
+
+  CREATE TABLE environments (
+    session_id TEXT PRIMARY KEY REFERENCES sessions ON DELETE CASCADE,
+    record     TEXT NOT NULL  -- JSON: a live session's variables by name, with digests and no values
   ) STRICT;
 
   CREATE TABLE messages (

@@ -1,7 +1,7 @@
 import { inject, injectable } from "tsyringe";
 import { z } from "zod";
 import type { Json } from "../api/history.js";
-import { sessionSchema } from "../api/session.js";
+import { type SessionInfo, sessionSchema } from "../api/session.js";
 import { Database } from "./database.js";
 
 const recordSchema = sessionSchema
@@ -14,12 +14,25 @@ const recordSchema = sessionSchema
     has_options: z.boolean(),
     /** What the request gave as `command` and `args`, for a resume. */
     agent_start: z.object({ command: z.array(z.string()).nullable(), args: z.array(z.string()) }).nullable(),
+    env_files: z.array(z.string()),
+    /** What each `prepare` step saved, in their order. */
+    prepared: z.array(z.object({ name: z.string(), saved: z.custom<Json>() })),
     /** Where its teammates' panes go, by the plugin that would open them. */
     leader_places: z.record(z.string(), z.custom<Json>()),
   });
 
 /** What is stored of a session. Its environment and options never are. */
 export type SessionRecord = z.output<typeof recordSchema>;
+
+/** A record without what only the daemon needs. */
+export function shownOf(record: SessionRecord): Pick<SessionRecord, keyof SessionRecord & keyof SessionInfo> {
+  // biome-ignore format: a list
+  const {
+    taken_by: _by, taken_for: _for, has_options: _options, workspace: _workspace, agent_start: _start,
+    leader_places: _places, env_files: _files, prepared: _prepared, ...shown
+  } = record;
+  return shown;
+}
 
 export interface StoredSession {
   readonly record: SessionRecord;

@@ -88,6 +88,8 @@ export async function show(id: string, { json }: { json?: boolean }): Promise<vo
     ["command", commandOf(session)],
     ["folder", session.cwd],
     ["size", `${session.cols}x${session.rows}`],
+    ["profile", session.profile],
+    ["parent", session.parent],
     ["audience", session.audience],
     ["level", session.security_level],
     ["viewers", String(session.viewers)],

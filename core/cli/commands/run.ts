@@ -1,5 +1,7 @@
+import { Option } from "commander";
+import { SETTING_FLAGS } from "../../../config/built-in-commands.js";
 import { AgentdError } from "../../api/errors.js";
-import type { Client, CreateSession, SessionInfo } from "../../client/index.js";
+import type { CreateSession } from "../../client/index.js";
 import { jsonValuesOf } from "../arguments.js";
 import { DetachKey } from "../attach/detach-key.js";
 import { terminalSize } from "../attach/raw-terminal.js";
@@ -8,6 +10,7 @@ import { caller } from "../caller.js";
 import { referTo } from "../exit-status.js";
 import { note, print, printJson } from "../output.js";
 import { connectOrStart } from "../start-daemon.js";
+import { untilStarted } from "../start-progress.js";
 
 interface RunOptions
   extends Pick<
@@ -24,12 +27,15 @@ interface RunOptions
     | "mode"
     | "prompt"
     | "pane"
+    | "profile"
   > {
   level?: CreateSession["security_level"];
   detach?: boolean;
   json?: boolean;
   label?: Record<string, string>;
   option?: Record<string, string>;
+  with?: Record<string, string>;
+  envFile?: string[];
   maxLifetime?: number;
   idleTimeout?: number;
   memory?: string;
@@ -38,7 +44,24 @@ interface RunOptions
   detachKey: string;
 }
 
-const PROGRESS_MS = 250;
+/** `--with`, and the flags that stand for one of its settings. */
+function settingsOf(options: RunOptions): CreateSession["with"] {
+  const settings: NonNullable<CreateSession["with"]> = {};
+  function set(plugin: string, key: string, value: unknown): void {
+    if (value !== undefined) settings[plugin] = { ...settings[plugin], [key]: value };
+  }
+  for (const [path, value] of Object.entries(jsonValuesOf(options.with) ?? {})) {
+    const [, plugin, key] = /^([^.]+)\.(.+)$/.exec(path) ?? [];
+    if (!plugin || !key)
+      throw new AgentdError("invalid_request", `--with ${path} names no setting`, {
+        hint: "Give it as PLUGIN.KEY=VALUE.",
+      });
+    set(plugin, key, value);
+  }
+  for (const { flags, plugin, setting } of SETTING_FLAGS)
+    set(plugin, setting, Reflect.get(options, new Option(flags).attributeName()));
+  return settings;
+}
 
 function requestOf(command: string[], options: RunOptions): CreateSession {
   const { name, cwd, env, network, memory, cpus, pids, option, agent, mode, prompt, pane } = options;
@@ -53,6 +76,9 @@ function requestOf(command: string[], options: RunOptions): CreateSession {
     pane,
     cwd,
     env,
+    env_files: options.envFile,
+    profile: options.profile,
+    with: settingsOf(options),
     caller: caller(),
     labels: options.label,
     cols: options.cols ?? size?.cols,
@@ -67,28 +93,18 @@ function requestOf(command: string[], options: RunOptions): CreateSession {
   };
 }
 
-/** Shows a slow start's progress, and throws if the start then fails. */
-async function untilStarted(client: Client, created: SessionInfo): Promise<SessionInfo> {
-  let session = created;
-  for (let shown: string | undefined; session.state === "starting"; ) {
-    const progress = session.reason ?? "starting";
-    if (progress !== shown) note(progress);
-    shown = progress;
-    ({ session } = await client.sessions.wait(session.id, { exit: true, timeout_ms: PROGRESS_MS }));
-  }
-  const { exit, reason } = session;
-  if (created !== session && reason && exit?.code === null && exit.signal === null)
-    throw new AgentdError("backend_unavailable", reason);
-  return session;
-}
-
 export function run(command: string[], options: RunOptions): Promise<number> {
-  const backend = options.backend ?? (process.env.AGENTD_BACKEND?.trim() || undefined);
+  const backend =
+    options.backend ?? ((options.profile === undefined && process.env.AGENTD_BACKEND?.trim()) || undefined);
   return start({ ...requestOf(command, options), backend }, options);
 }
 
 export function resume(earlier: string, options: RunOptions): Promise<number> {
   return start({ ...requestOf([], options), resume: earlier }, options);
+}
+
+export function shell(parent: string, command: string[], options: RunOptions): Promise<number> {
+  return start({ ...requestOf(command, options), parent }, options);
 }
 
 async function start(asked: CreateSession, options: RunOptions): Promise<number> {

@@ -1,5 +1,5 @@
 import { basename } from "node:path";
-import { isRemoteShell } from "../../sessions/environment.js";
+import { isRemoteShell } from "../../sessions/environment/default-shell.js";
 import type { InputState } from "../../terminal/emulator/emulator.js";
 
 const SHELLS = /^-?(ba|z|da|a|k|mk|fi)?sh$/;

@@ -2,9 +2,11 @@ import { inject, injectable } from "tsyringe";
 import { z } from "zod";
 import { Tokens } from "../../access/tokens.js";
 import { Spawner } from "../../agents/spawner.js";
+import { profileInfoSchema } from "../../api/profile.js";
 import { createSessionSchema, sessionSchema, stateSchema } from "../../api/session.js";
 import { healthSchema } from "../../api/terminal.js";
 import { healthOf, stop } from "../../sessions/actions.js";
+import { Profiles } from "../../sessions/profiles.js";
 import { Sessions } from "../../sessions/sessions.js";
 import { Idempotency } from "../../store/idempotency.js";
 import { claimOf } from "../claim.js";
@@ -24,10 +26,19 @@ export class SessionRoutes {
   constructor(
     @inject(Sessions) sessions: Sessions,
     @inject(Spawner) spawner: Spawner,
+    @inject(Profiles) profiles: Profiles,
     @inject(Idempotency) idempotency: Idempotency,
     @inject(Tokens) tokens: Tokens,
   ) {
     this.routes = [
+      route({
+        method: "GET",
+        path: "/v1/profiles",
+        summary: "List the profiles that the caller may start sessions from",
+        role: "viewer",
+        gives: z.object({ profiles: z.array(profileInfoSchema) }),
+        handle: ({ caller }) => ({ profiles: profiles.describe(caller) }),
+      }),
       route({
         method: "POST",
         path: "/v1/sessions",

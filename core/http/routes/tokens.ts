@@ -1,3 +1,4 @@
+import { Profiles } from "../../sessions/profiles.js";
 import { inject, injectable } from "tsyringe";
 import { z } from "zod";
 import { Tokens } from "../../access/tokens.js";
@@ -16,6 +17,7 @@ export class TokenRoutes {
     @inject(Tokens) tokens: Tokens,
     @inject(Sessions) sessions: Sessions,
     @inject(Backends) backends: Backends,
+    @inject(Profiles) profiles: Profiles,
   ) {
     this.routes = [
       route({
@@ -26,8 +28,10 @@ export class TokenRoutes {
         body: createTokenSchema,
         gives: newTokenSchema,
         statuses: { 201: "It is made." },
-        handle: async ({ c, caller, body }) =>
-          c.json(tokens.create(await grantOf(body, caller, sessions, backends), caller.name), 201),
+        async handle({ c, caller, body }) {
+          profiles.check(body.profiles ?? [], caller);
+          return c.json(tokens.create(await grantOf(body, caller, sessions, backends), caller.name), 201);
+        },
       }),
       route({
         method: "GET",
