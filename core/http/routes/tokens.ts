@@ -1,9 +1,9 @@
-import { Profiles } from "../../sessions/profiles.js";
 import { inject, injectable } from "tsyringe";
 import { z } from "zod";
 import { Tokens } from "../../access/tokens.js";
 import { createTokenSchema, newTokenSchema, tokenSchema } from "../../api/token.js";
 import { Backends } from "../../sessions/backends.js";
+import { Profiles } from "../../sessions/profiles.js";
 import { Sessions } from "../../sessions/sessions.js";
 import { grantOf } from "../../sessions/token-scope.js";
 import { type Route, route } from "../route.js";
