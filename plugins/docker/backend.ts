@@ -15,7 +15,7 @@ import { inspectContainer } from "./container-state.js";
 import type { Services } from "./docker-process.js";
 import { Engine } from "./engine.js";
 import { type ExecProcess, endExec } from "./exec-process.js";
-import { startExec } from "./exec-start.js";
+import { startCompanion, startExec } from "./exec-start.js";
 import { type ContainerHandle, parseHandle } from "./handle.js";
 import { Notes } from "./notes.js";
 import { type Options, sessionOptionsSchema } from "./options.js";
@@ -28,6 +28,7 @@ const listSchema = z.array(z.object({ Id: z.string(), Labels: z.record(z.string(
 /** Runs each session in a container of its own, or in one that is already running. */
 export class DockerBackend implements Backend<AnyProcess> {
   readonly sessionOptions = sessionOptionsSchema;
+  readonly opensCompanions = true;
   readonly name: string;
   readonly options: Options;
   readonly engine: Engine;
@@ -62,6 +63,8 @@ export class DockerBackend implements Backend<AnyProcess> {
     const warn = (text: string): void => sink.log({ kind: "warning", text });
     const order: Order = { launch, options: this.options, wanted, warn };
     const services = this.#services(sink);
+    if (launch.parent !== undefined)
+      return this.#keep(await startCompanion(services, order, parseHandle(launch.parent)));
     return this.#keep(
       await (wanted.container
         ? startExec(services, order, wanted.container)

@@ -2,7 +2,7 @@ import type { Duplex } from "node:stream";
 import { type Capabilities, KEYBOARD_SIGNALS, messageOf, type Size, within } from "agentd/plugin";
 import { Attachment } from "./attachment.js";
 import { readLog } from "./container-log.js";
-import { type Container, exitOf, inspectContainer, removeContainer } from "./container-state.js";
+import { awaitExit, type Container, exitOf, inspectContainer, removeContainer } from "./container-state.js";
 import { DockerProcess, type Services } from "./docker-process.js";
 import { tolerate } from "./engine-error.js";
 import type { ContainerHandle } from "./handle.js";
@@ -11,8 +11,6 @@ import { signalMember } from "./signals.js";
 
 /** Detaching cannot be turned off, and its first key is held back. These bytes occur in no UTF-8 text. */
 const DETACH_KEYS = "%C0,%FF,%C1,%FE,%F5,%FD,%F6,%FC";
-/** The engine may close the connection a moment before it records the exit. */
-const EXIT_LAG_MS = 1000;
 /** Each signal, and how long it gets. An interactive shell ignores the first. */
 const STOP_STEPS = [
   ["SIGTERM", 1000],
@@ -129,16 +127,9 @@ export class ContainerProcess extends DockerProcess {
   async #follow(closed: Promise<void>): Promise<void> {
     await closed;
     await this.persist(async (isFirst) => {
-      if (isFirst) await this.#awaitExit();
+      if (isFirst) await awaitExit(this.engine, this.container);
       await this.rejoin(isFirst);
     });
-  }
-
-  async #awaitExit(): Promise<void> {
-    const signal = AbortSignal.timeout(EXIT_LAG_MS);
-    await this.engine
-      .bytes(`POST /containers/${this.container}/wait`, { signal })
-      .catch((error: unknown) => signal.aborted || tolerate(404)(error));
   }
 
   /** A change of size makes a line editor or a full-screen program draw again what the log lacked. */

@@ -4,6 +4,8 @@ import { tolerate } from "./engine-error.js";
 
 const MIB = 1024 * 1024;
 const LONGEST_DETAIL = 500;
+/** The engine may close a connection a moment before it records the exit. */
+const EXIT_LAG_MS = 1000;
 
 const containerSchema = z.object({
   Id: z.string(),
@@ -33,6 +35,14 @@ export type Container = z.output<typeof containerSchema>;
 /** Undefined if the engine has no such container. */
 export function inspectContainer(engine: Engine, idOrName: string): Promise<Container | undefined> {
   return engine.json(`GET /containers/${idOrName}/json`, containerSchema).catch(tolerate(404));
+}
+
+/** Gives a container that may be ending the time to be known as ended. */
+export async function awaitExit(engine: Engine, id: string): Promise<void> {
+  const signal = AbortSignal.timeout(EXIT_LAG_MS);
+  await engine
+    .bytes(`POST /containers/${id}/wait`, { signal })
+    .catch((error: unknown) => signal.aborted || tolerate(404)(error));
 }
 
 /** 409 means that its removal is already under way. */

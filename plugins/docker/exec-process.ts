@@ -1,6 +1,6 @@
-import { AgentdError, deferred, failAfter, type Size } from "agentd/plugin";
+import { AgentdError, deferred, type Exit, failAfter, type Size } from "agentd/plugin";
 import { Attachment } from "./attachment.js";
-import type { Container } from "./container-state.js";
+import { awaitExit, type Container, inspectContainer } from "./container-state.js";
 import { DockerProcess, type Services } from "./docker-process.js";
 import type { Engine } from "./engine.js";
 import { tolerate } from "./engine-error.js";
@@ -10,6 +10,8 @@ import { endMembers, signalMember, type Target } from "./signals.js";
 
 const NOT_FOUND = "no such program";
 const FIRST_LINE_MS = 15_000;
+/** The exit code after SIGKILL, which every process gets when its container's first one ends. */
+const KILLED = 137;
 
 /** Runs the command after a line with its pid: the engine gives only the pid outside the container. */
 export const ANNOUNCER = [
@@ -122,11 +124,18 @@ export class ExecProcess extends DockerProcess {
     if (exec?.Running && wasWatched) throw new Error("the connection to its container was cut");
     if (exec?.Running) await this.stop();
     if (!wasWatched) this.sink.gap();
-    if (exec && !exec.Running) return this.finish({ code: exec.ExitCode ?? null, signal: null });
+    if (exec && !exec.Running) return this.finish(await this.#exitWith(exec.ExitCode ?? null));
     const reason = exec
       ? "the connection was lost, and a terminal in a running container cannot be joined again"
-      : "the engine no longer knows it: its container was removed, or the engine restarted";
+      : "its container was removed, or the engine restarted and no longer knows it";
     if (!exec) await this.stop();
     this.finish({ code: null, signal: null, reason });
+  }
+
+  async #exitWith(code: number | null): Promise<Exit> {
+    if (code !== KILLED) return { code, signal: null };
+    await awaitExit(this.engine, this.container);
+    const isRunning = (await inspectContainer(this.engine, this.container))?.State.Running;
+    return { code, signal: null, reason: isRunning ? undefined : "its container has stopped" };
   }
 }

@@ -1,10 +1,11 @@
 import { posix } from "node:path";
 import { AgentdError, messageOf } from "agentd/plugin";
 import { checkContainer } from "./allow-list.js";
-import { inspectContainer } from "./container-state.js";
+import { type Container, inspectContainer } from "./container-state.js";
 import type { Services } from "./docker-process.js";
 import { createExec } from "./exec.js";
 import { ANNOUNCER, ExecProcess } from "./exec-process.js";
+import type { ContainerHandle, ExecHandle } from "./handle.js";
 import { type Order, pairsOf } from "./order.js";
 
 /** In place of Ctrl-P, which the engine would hold back. JSON cannot carry a byte that nobody types. */
@@ -29,12 +30,40 @@ export async function startExec(services: Services, order: Order, named: string)
     });
   }
 
-  const user = wanted.user ?? options.user ?? "";
+  return openTerminal(services, order, container, wanted.user ?? options.user ?? "", launch.cwd);
+}
+
+/** Opens a terminal beside a session: in its container, as its user, in the folder that it began in. */
+export async function startCompanion(
+  services: Services,
+  order: Order,
+  parent: ContainerHandle | ExecHandle,
+): Promise<ExecProcess> {
+  const container = await inspectContainer(services.engine, parent.container);
+  if (!container?.State.Running || container.State.Paused) {
+    const state = container ? `is ${container.State.Status}` : "is gone";
+    throw new AgentdError("session_not_running", `the container of session ${parent.session} ${state}`);
+  }
+  // A session's own container has its user and folder for defaults, and its `cwd` may be a path outside.
+  if (parent.kind === "container") return openTerminal(services, order, container, "", undefined);
+  return openTerminal(services, order, container, parent.user, order.launch.cwd);
+}
+
+async function openTerminal(
+  services: Services,
+  order: Order,
+  container: Container,
+  user: string,
+  cwd: string | undefined,
+): Promise<ExecProcess> {
+  const { engine } = services;
+  const { launch } = order;
   const isTerminal = launch.stdio === "terminal";
   const exec = await createExec(engine, container.Id, {
     Cmd: [...ANNOUNCER, ...launch.command],
-    Env: pairsOf(launch.env),
-    WorkingDir: launch.cwd && posix.resolve("/", container.Config.WorkingDir, launch.cwd),
+    // Its processes are told from the container's others by this, so it must never be inherited.
+    Env: pairsOf({ ...launch.env, AGENTD_SESSION: launch.id }),
+    WorkingDir: cwd && posix.resolve("/", container.Config.WorkingDir, cwd),
     User: user,
     Tty: isTerminal,
     ConsoleSize: isTerminal ? [launch.rows, launch.cols] : undefined,

@@ -20,7 +20,7 @@ const containerHandleSchema = base.extend({ kind: z.literal("container") });
 /** Finds a session's own container again. */
 export type ContainerHandle = z.output<typeof containerHandleSchema>;
 
-/** Finds a terminal in somebody else's container, though only to end it. */
+/** Finds a terminal in a container that is not its own, though only to end it or to open a companion. */
 export type ExecHandle = z.output<typeof execHandleSchema>;
 
 export function parseHandle(stored: Json): ContainerHandle | ExecHandle {
