@@ -12,6 +12,7 @@ import { TmuxLink } from "./session/tmux-link.js";
 export class SshBackend implements Backend<SshProcess> {
   readonly sessionOptions = sessionOptionsSchema;
   readonly answersQueries = true;
+  readonly opensCompanions = true;
 
   constructor(
     private readonly hosts: Hosts,
@@ -28,14 +29,11 @@ export class SshBackend implements Backend<SshProcess> {
   }
 
   async start(launch: Launch, sink: Sink): Promise<SshProcess> {
-    const host = this.hosts.choose(sessionOptionsSchema.parse(launch.options ?? {}).host);
-    const { tmux, folder } = this.hosts.optionsOf(host);
-    sink.progress(`connecting to ${host}`);
-    const address = this.hosts.addressOf(host);
-    await this.hosts.poolOf(host, address).reach();
+    const site = this.#siteOf(this.#handleFor(launch));
+    sink.progress(`connecting to ${site.handle.host}`);
+    await site.pool.reach();
     launch.abort.throwIfAborted();
 
-    const site = this.#siteOf({ version: 1, session: launch.id, host, address, folder, tmux: tmux || "" });
     let mark: Mark = "idle";
     try {
       const { hasTmux } = await site.prepare(launch);
@@ -65,6 +63,14 @@ export class SshBackend implements Backend<SshProcess> {
   async sweep(): Promise<void> {
     const marked = await this.ledger.marked();
     await Promise.all(marked.map(({ handle, mark }) => this.#siteOf(handle).abandon(mark)));
+  }
+
+  /** A companion takes its parent's host and user, and is otherwise a session like any other. */
+  #handleFor({ id: session, parent, options }: Launch): Handle {
+    if (parent !== undefined) return { ...parseHandle(parent), session };
+    const host = this.hosts.choose(sessionOptionsSchema.parse(options ?? {}).host);
+    const { tmux, folder } = this.hosts.optionsOf(host);
+    return { version: 1, session, host, address: this.hosts.addressOf(host), folder, tmux: tmux || "" };
   }
 
   #siteOf(handle: Handle): Site {
