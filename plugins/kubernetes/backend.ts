@@ -11,15 +11,17 @@ import {
 } from "agentd/plugin";
 import { Api } from "./api.js";
 import { Cluster } from "./cluster.js";
+import { CompanionNotes } from "./companion/notes.js";
+import { CompanionProcess, endCompanion } from "./companion/process.js";
 import { Credentials, type Target } from "./credentials.js";
-import { type Handle, parseHandle } from "./handle.js";
+import { type CompanionHandle, type Handle, parseHandle } from "./handle.js";
 import { Handshake, UNSTARTED } from "./handshake.js";
 import { nameOf, ownerId, SESSION_LABEL } from "./labels.js";
 import type { Plan } from "./objects.js";
 import { type Options, sessionOptionsSchema } from "./options.js";
 import { PodWatch } from "./pod-watch.js";
 import { PodProcess } from "./process.js";
-import { refuseImpossible } from "./refusals.js";
+import { refuseImpossible, refuseOddNames } from "./refusals.js";
 import { Removal } from "./removal.js";
 import { createObjects, failedStart, untilBegun, untilRunning } from "./start.js";
 import { readTemplate } from "./template.js";
@@ -30,9 +32,11 @@ const PROBE_MS = 3000;
 type Address = Pick<Target, "server" | "namespace">;
 const describe = ({ server, namespace }: Address): string => `namespace ${namespace} at ${server}`;
 
-/** Runs each session in a pod of its own. */
-export class KubernetesBackend implements Backend<PodProcess> {
+/** Runs each session in a pod of its own, and a companion in its parent's. */
+export class KubernetesBackend implements Backend<PodProcess | CompanionProcess> {
   readonly sessionOptions = sessionOptionsSchema;
+  readonly opensCompanions = true;
+  readonly #notes: CompanionNotes;
   readonly #credentials: Credentials;
   readonly #processes = new Set<PodProcess>();
   readonly #closing = new AbortController();
@@ -41,6 +45,7 @@ export class KubernetesBackend implements Backend<PodProcess> {
 
   constructor(private readonly context: SetupContext<Options>) {
     this.#credentials = new Credentials(context.options);
+    this.#notes = new CompanionNotes(context.stateDir);
     this.#removal = new Removal(context.log, this.#closing.signal);
     context.onClose(() => {
       this.#closing.abort();
@@ -60,7 +65,26 @@ export class KubernetesBackend implements Backend<PodProcess> {
     }
   }
 
-  async start(launch: Launch, sink: Sink): Promise<PodProcess> {
+  start(launch: Launch, sink: Sink): Promise<PodProcess | CompanionProcess> {
+    return launch.parent === undefined
+      ? this.#startPod(launch, sink)
+      : this.#startCompanion(launch, launch.parent, sink);
+  }
+
+  async #startCompanion(launch: Launch, stored: Json, sink: Sink): Promise<CompanionProcess> {
+    refuseOddNames(launch);
+    const { server, namespace, session: parent } = parseHandle(stored);
+    const handle: CompanionHandle = { version: 1, server, namespace, session: launch.id, parent };
+    const { cluster, watch } = await this.#connectTo(handle);
+    const pod = watch.follow(nameOf(parent));
+    const keepaliveMs = this.context.options.keepaliveSeconds * 1000;
+    const place = { cluster, pod, keepaliveMs, notes: this.#notes, closing: this.#closing.signal };
+    const process = new CompanionProcess(handle, place, sink);
+    await process.start(launch);
+    return process;
+  }
+
+  async #startPod(launch: Launch, sink: Sink): Promise<PodProcess> {
     const { options } = this.context;
     const { image = options.image, workspace = options.workspace } = sessionOptionsSchema.parse(
       launch.options,
@@ -100,12 +124,12 @@ export class KubernetesBackend implements Backend<PodProcess> {
 
   async recover(stored: Json, sink: Sink): Promise<PodProcess | undefined> {
     const handle = parseHandle(stored);
-    const { cluster, watch } = await this.#connect();
-    // That another cluster has no such pod says nothing about this one.
-    if (describe(handle) !== describe(cluster.api.target))
-      throw new Error(
-        `its pod is in ${describe(handle)}, and the plugin now uses ${describe(cluster.api.target)}`,
-      );
+    const { cluster, watch } = await this.#connectTo(handle);
+    if ("parent" in handle) {
+      await endCompanion(cluster, handle, null);
+      await this.#notes.remove(handle.session);
+      return undefined;
+    }
 
     const pod = watch.follow(nameOf(handle.session));
     let process: PodProcess | undefined;
@@ -130,12 +154,22 @@ export class KubernetesBackend implements Backend<PodProcess> {
   async list(): Promise<Found[]> {
     const { cluster } = await this.#connect();
     const { server, namespace } = cluster.api.target;
-    return (await cluster.listPods()).items.flatMap(({ metadata }) => {
+    const pods = (await cluster.listPods()).items.flatMap(({ metadata }) => {
       const session = metadata.labels[SESSION_LABEL];
       // A copy of a pod, as `kubectl debug` makes, can have its labels.
       if (!session || metadata.name !== nameOf(session)) return [];
       return { id: session, handle: { version: 1, server, namespace, session, pid: null } satisfies Handle };
     });
+    return [...pods, ...(await this.#notes.list())];
+  }
+
+  /** That another cluster has no such pod says nothing about this one. */
+  async #connectTo(wanted: Address): Promise<{ cluster: Cluster; watch: PodWatch }> {
+    const connection = await this.#connect();
+    const used = describe(connection.cluster.api.target);
+    if (describe(wanted) !== used)
+      throw new Error(`its pod is in ${describe(wanted)}, and the plugin now uses ${used}`);
+    return connection;
   }
 
   /** Takes up renewed credentials at once, but another cluster only when no session is in this one. */

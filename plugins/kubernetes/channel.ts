@@ -10,12 +10,27 @@ const PROTOCOLS = ["v5.channel.k8s.io", "v4.channel.k8s.io"];
 /** What a terminal takes without its program reading. A ping behind more than this may simply be queued. */
 const TERMINAL_QUEUE_BYTES = 4095;
 
-const statusSchema = z.object({ status: z.string(), message: z.string().optional() });
+const causeSchema = z.object({ reason: z.string().optional(), message: z.string().optional() });
+const statusSchema = z.object({
+  status: z.string(),
+  message: z.string().optional(),
+  details: z.object({ causes: z.array(causeSchema).optional() }).optional(),
+});
+
+interface Call {
+  /** It goes into the URL, which the cluster logs, so it must hold no variable's value. */
+  readonly command?: readonly string[];
+  /** An attach always is. */
+  readonly isTerminal?: boolean;
+  readonly signal: AbortSignal;
+}
 
 /** An attach to a session's container, or a command that is run in it, over the WebSocket channel protocol. */
 export class Channel {
   /** Resolves with undefined if the server said that the streams had ended well, and else with what went wrong. */
   readonly closed: Promise<string | undefined>;
+  /** A command's, once it has closed, if the server gave one. */
+  exitCode: number | undefined;
   readonly #status: Buffer[] = [];
   #fault = "the connection closed";
   #wasHeard = true;
@@ -47,9 +62,9 @@ export class Channel {
     cluster: Cluster,
     pod: string,
     onOutput: (bytes: Buffer, channel: Channel) => void,
-    { command, signal }: { command?: readonly string[]; signal: AbortSignal },
+    { command, isTerminal = !command, signal }: Call,
   ): Promise<Channel> {
-    const streams = command ? ["stdout", "stderr"] : ["stdin", "stdout", "tty"];
+    const streams = isTerminal ? ["stdin", "stdout", "tty"] : ["stdout", "stderr"];
     const query = new URLSearchParams({ container: CONTAINER });
     for (const stream of streams) query.set(stream, "true");
     for (const word of command ?? []) query.append("command", word);
@@ -113,10 +128,27 @@ export class Channel {
   #outcome(): string | undefined {
     if (this.#status.length === 0) return this.#fault;
     try {
-      const { status, message } = statusSchema.parse(JSON.parse(Buffer.concat(this.#status).toString()));
+      const { status, message, details } = statusSchema.parse(
+        JSON.parse(Buffer.concat(this.#status).toString()),
+      );
+      const code =
+        status === "Success" ? "0" : details?.causes?.find(({ reason }) => reason === "ExitCode")?.message;
+      if (code && /^\d+$/.test(code)) this.exitCode = Number(code);
       return status === "Success" ? undefined : (message ?? status);
     } catch (error) {
       return `the stream's status is unreadable: ${messageOf(error)}`;
     }
   }
+}
+
+/** Runs a command in a session's container. Gives what went wrong, or undefined if it succeeded. */
+export async function runIn(
+  cluster: Cluster,
+  pod: string,
+  command: readonly string[],
+): Promise<string | undefined> {
+  const said: Buffer[] = [];
+  const call = { command, signal: AbortSignal.timeout(REQUEST_MS) };
+  const fault = await (await Channel.open(cluster, pod, (bytes) => said.push(bytes), call)).closed;
+  return fault === undefined ? undefined : Buffer.concat(said).toString().trim() || fault;
 }

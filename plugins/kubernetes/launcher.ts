@@ -10,8 +10,11 @@ import type { Launch } from "agentd/plugin";
 /** Calls are control strings that a terminal ignores, in case one reaches it. */
 export const CALL = /\x1b_agentd;(\d+);(waiting|no-folder|no-program|begun)\x1b\\/g;
 
-const LAUNCHER = String.raw`
-say() { printf '\033_agentd;%s;%s\033\\' $$ "$1"; }
+/** Defines `say`, which makes such a call. */
+export const SAY = String.raw`say() { printf '\033_agentd;%s;%s\033\\' $$ "$1"; }`;
+
+const LAUNCHER = `
+${SAY}
 agentd_state=waiting
 [ -z "$3" ] || cd -- "$3" >/dev/null || agentd_state=no-folder
 [ $agentd_state != waiting ] || command -v -- "$4" >/dev/null || agentd_state=no-program
@@ -36,7 +39,7 @@ const CLONER = `
 git clone --quiet -- "$AGENTD_GIT_URL" "$1" && cd "$1" || exit
 [ -z "$2" ] || git checkout --quiet "$2" -- 2>/dev/null || { git fetch --quiet origin "$2" && git checkout --quiet FETCH_HEAD; }`;
 
-const script = (text: string, ...words: readonly string[]): string[] => [
+export const script = (text: string, ...words: readonly string[]): string[] => [
   "sh",
   "-c",
   text,

@@ -1,6 +1,5 @@
 import { AgentdError, type Health, type Process, type Sink, within } from "agentd/plugin";
-import { REQUEST_MS } from "./api.js";
-import { Channel } from "./channel.js";
+import { runIn } from "./channel.js";
 import type { Handle } from "./handle.js";
 import { signalCommand } from "./launcher.js";
 import { CONTAINER } from "./pod.js";
@@ -66,14 +65,10 @@ export class PodProcess implements Process {
         },
       );
     }
-    const said: Buffer[] = [];
-    const call = { command: signalCommand(signal, handshake.pid), signal: AbortSignal.timeout(REQUEST_MS) };
-    const channel = await Channel.open(cluster, pod.name, (bytes) => said.push(bytes), call);
-    const fault = await channel.closed;
+    const fault = await runIn(cluster, pod.name, signalCommand(signal, handshake.pid));
     if (fault === undefined) return;
     // A signal that ends the program ends its container, and with it the command that sent the signal.
-    if ((await within(STOP_MS / 2, this.link.over, () => undefined)) === undefined)
-      throw new Error(Buffer.concat(said).toString().trim() || fault);
+    if ((await within(STOP_MS / 2, this.link.over, () => undefined)) === undefined) throw new Error(fault);
   }
 
   async health(): Promise<Health> {

@@ -3,11 +3,8 @@ import type { Workspace } from "./options.js";
 import type { Template } from "./template.js";
 
 /** Throws if a pod cannot give what the launch asks for. */
-export function refuseImpossible(
-  { limits, network, env }: Launch,
-  template: Template,
-  workspace: Workspace | undefined,
-): void {
+export function refuseImpossible(launch: Launch, template: Template, workspace: Workspace | undefined): void {
+  const { limits, network } = launch;
   const missing = (message: string, hint: string): never => {
     throw new AgentdError("capability_missing", message, { hint });
   };
@@ -30,6 +27,10 @@ export function refuseImpossible(
       hint: "Use a volume claim as the workspace.",
     });
   }
+  refuseOddNames(launch);
+}
+
+export function refuseOddNames({ env }: Launch): void {
   const odd = Object.keys(env).find((name) => !/^[A-Za-z_]\w*$/.test(name));
   if (odd !== undefined) {
     throw new AgentdError(

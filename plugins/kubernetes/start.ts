@@ -3,6 +3,7 @@ import { AgentdError, type Launch, type Sink } from "agentd/plugin";
 import { Backoff } from "./backoff.js";
 import type { Cluster } from "./cluster.js";
 import type { FollowedPod } from "./followed-pod.js";
+import type { Heard } from "./handshake.js";
 import { isolationOf, type Plan, podOf, SCHEDULING_GATE, secretOf } from "./objects.js";
 import type { TerminalLink } from "./terminal-link.js";
 
@@ -60,13 +61,14 @@ export async function untilBegun(link: TerminalLink, launch: Launch, signal: Abo
     once(signal, "abort").then(() => undefined),
   ]);
   signal.throwIfAborted();
-  if (outcome === "no-folder")
-    throw new AgentdError("folder_not_found", `the pod has no folder ${launch.cwd}`, { hint: IN_THE_POD });
-  if (outcome === "no-program")
-    throw new AgentdError("program_not_found", `the pod has no program ${launch.command[0]}`, {
-      hint: IN_THE_POD,
-    });
+  if (typeof outcome === "string") throw launchError(outcome, launch);
   if (outcome) throw failedStart(outcome.reason ?? `it exited with ${outcome.code}`);
+}
+
+export function launchError(fault: NonNullable<Heard["fault"]>, { cwd, command }: Launch): AgentdError {
+  return fault === "no-folder"
+    ? new AgentdError("folder_not_found", `the pod has no folder ${cwd}`, { hint: IN_THE_POD })
+    : new AgentdError("program_not_found", `the pod has no program ${command[0]}`, { hint: IN_THE_POD });
 }
 
 export function failedStart(reason: string): AgentdError {

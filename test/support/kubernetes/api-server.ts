@@ -17,6 +17,8 @@ const PROTOCOLS = ["v5.channel.k8s.io", "v4.channel.k8s.io"];
 export class ApiServer {
   /** Each authorised request, as `verb resource`. */
   readonly requests: string[] = [];
+  /** As an audit log would have them. */
+  readonly urls: string[] = [];
   readonly watches = new Set<ServerResponse>();
   /** A request with this `verb resource` is refused. */
   forbidden: string | undefined;
@@ -96,6 +98,7 @@ export class ApiServer {
 
   #parse(request: IncomingMessage, ...furtherVerbs: string[]) {
     if (request.headers.authorization !== `Bearer ${TOKEN}`) throw new Failure(401, "Unauthorized");
+    this.urls.push(request.url);
     const { pathname, searchParams: query } = new URL(request.url, "http://localhost");
     const [, group = "", namespace, resource, name, subresource] = PATH.exec(pathname) ?? [];
     if (!resource) throw new Failure(404, "the server could not find the requested resource");

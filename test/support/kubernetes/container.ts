@@ -17,11 +17,13 @@ export class Container {
   readonly exited: Promise<number>;
   readonly child;
   isRunning = true;
+  readonly #terminals: Container[] = [];
 
   constructor(
     command: string[],
     readonly cwd: string,
     readonly env: Record<string, string>,
+    isMain = true,
   ) {
     const exit = deferred<number>();
     this.child = spawnInPty(
@@ -38,7 +40,14 @@ export class Container {
         },
       },
     );
-    this.exited = exit.promise.then((code) => this.#endTheRest().then(() => code));
+    this.exited = isMain ? exit.promise.then((code) => this.#endTheRest().then(() => code)) : exit.promise;
+  }
+
+  /** An exec with a terminal: it has the container's folder and variables, and ends with it. */
+  openTerminal(command: string[]) {
+    const terminal = new Container(command, this.cwd, this.env, false);
+    this.#terminals.push(terminal);
+    return terminal;
   }
 
   kill(signal: NodeJS.Signals) {
@@ -47,6 +56,7 @@ export class Container {
 
   /** Nothing in a container outlives its main process. */
   async #endTheRest() {
+    for (const terminal of this.#terminals) terminal.kill("SIGKILL");
     const session = this.env.AGENTD_SESSION;
     for (const { pid } of session ? await listProcesses({ session }) : []) signalIfAlive(pid, "SIGKILL");
   }

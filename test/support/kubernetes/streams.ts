@@ -23,13 +23,21 @@ export function greet(socket: WebSocket) {
 
 export function finish(socket: WebSocket, code: number) {
   const message = `command terminated with non-zero exit code: ${code}`;
+  const details = { causes: [{ reason: "ExitCode", message: String(code) }] };
   const status =
-    code === 0 ? { status: "Success" } : { status: "Failure", reason: "NonZeroExitCode", message };
+    code === 0 ? { status: "Success" } : { status: "Failure", reason: "NonZeroExitCode", message, details };
   socket.send(frame(STATUS, JSON.stringify({ metadata: {}, ...status })));
   socket.close();
 }
 
 export function attach(socket: WebSocket, container: Container, query: URLSearchParams) {
+  relay(socket, container, query);
+  // An attach succeeds whatever the container's exit code was.
+  void container.exited.then(() => finish(socket, 0));
+}
+
+/** A client that leaves ends nothing. */
+function relay(socket: WebSocket, container: Container, query: URLSearchParams) {
   const { child } = container;
   const readOn = () => container.isRunning && child.setReading(socket.bufferedAmount < HIGH_WATER);
   const send = (bytes: Buffer) => {
@@ -49,11 +57,15 @@ export function attach(socket: WebSocket, container: Container, query: URLSearch
       child.resize(Width, Height);
     }
   });
-  // An attach succeeds whatever the container's exit code was.
-  void container.exited.then(() => finish(socket, 0));
 }
 
-export function exec(socket: WebSocket, { cwd, env }: Container, query: URLSearchParams) {
+export function exec(socket: WebSocket, container: Container, query: URLSearchParams) {
+  if (query.get("tty") === "true") {
+    const terminal = container.openTerminal(query.getAll("command"));
+    relay(socket, terminal, query);
+    return void terminal.exited.then((code) => finish(socket, code));
+  }
+  const { cwd, env } = container;
   const [program, ...args] = query.getAll("command");
   const child = spawn(program, args, { cwd, env, stdio: ["ignore", "pipe", "pipe"] });
   child.stdout.on("data", (bytes) => socket.send(frame(STDOUT, bytes)));
