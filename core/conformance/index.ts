@@ -8,6 +8,7 @@ import { checkOptions } from "../plugin/instance.js";
 import type { Plugin } from "../plugin/plugin.js";
 import { type Check, NotApplicable } from "./check.js";
 import { BASICS } from "./checks/basics.js";
+import { COMPANIONS } from "./checks/companions.js";
 import { CONFINEMENT } from "./checks/confinement.js";
 import { PERSISTENCE } from "./checks/persistence.js";
 import { STREAMS } from "./checks/streams.js";
@@ -42,7 +43,7 @@ export interface ConformanceReport {
   >;
 }
 
-const CHECKS: readonly Check[] = [...BASICS, ...STREAMS, ...PERSISTENCE, ...CONFINEMENT];
+const CHECKS: readonly Check[] = [...BASICS, ...STREAMS, ...PERSISTENCE, ...COMPANIONS, ...CONFINEMENT];
 
 async function verdictOf(
   check: Check,

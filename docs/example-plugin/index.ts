@@ -4,9 +4,19 @@
  */
 
 import { watch } from "node:fs";
-import { cp, mkdir, readdir, rm } from "node:fs/promises";
+import { cp, mkdir, readdir, readlink, rm, symlink } from "node:fs/promises";
 import { isAbsolute, join } from "node:path";
-import { type CallContext, definePlugin, type Found, Hono, type RouteEnv, z } from "agentd/plugin";
+import { isDeepStrictEqual } from "node:util";
+import {
+  type CallContext,
+  definePlugin,
+  type Found,
+  Hono,
+  type Launch,
+  type RouteEnv,
+  type Sink,
+  z,
+} from "agentd/plugin";
 
 const capabilities = {
   terminal_streaming: true,
@@ -29,8 +39,40 @@ export default definePlugin({
     const homeOf = (id: string): string => join(stateDir, id);
     const remove = (id: string): Promise<void> => rm(homeOf(id), { recursive: true, force: true });
 
-    // A home outlives its program, so that a person can look at it, and goes with the session's record.
-    sessions.subscribe(({ type, session }) => type === "session.deleted" && session && remove(session.id));
+    async function makeHome({ id, abort }: Launch, sink: Sink): Promise<string> {
+      await mkdir(homeOf(id), { mode: 0o700 });
+      if (options.template) {
+        sink.progress(`copying ${options.template}`);
+        const filter = (): boolean => !abort.aborted;
+        await cp(options.template, homeOf(id), { recursive: true, verbatimSymlinks: true, filter });
+      }
+      return homeOf(id);
+    }
+
+    /** A companion has a link to its parent's home. The handle is pty's, so it is compared and never read. */
+    async function shareHome({ id, parent }: Launch): Promise<string> {
+      const owner = (await pty.list?.())?.find(({ handle }) => isDeepStrictEqual(handle, parent));
+      if (!owner) throw new Error("its parent is no longer running");
+      await symlink(owner.id, homeOf(id));
+      return homeOf(owner.id);
+    }
+
+    /** Removes the homes that no session or process needs. Gives those of pty's processes that have one here. */
+    async function tidy(deleted?: string): Promise<Found[]> {
+      const entries = await readdir(stateDir, { withFileTypes: true });
+      const running = (await pty.list?.()) ?? [];
+      const used = entries.filter(
+        ({ name }) => name !== deleted && (sessions.get(name) || running.some(({ id }) => id === name)),
+      );
+      const links = used.filter((entry) => entry.isSymbolicLink());
+      const shared = await Promise.all(links.map(({ name }) => readlink(homeOf(name))));
+      const unused = entries.filter((entry) => !used.includes(entry) && !shared.includes(entry.name));
+      await Promise.all(unused.map(({ name }) => remove(name)));
+      return running.filter(({ id }) => used.some(({ name }) => name === id));
+    }
+
+    // A home outlives its programs, so that a person can look at it, and goes with the last of their records.
+    sessions.subscribe(({ type, session }) => type === "session.deleted" && session && tidy(session.id));
 
     /** The caller's own client decides whether it may see the session. */
     async function homeFor({ client }: CallContext, idOrName = ""): Promise<string> {
@@ -40,17 +82,12 @@ export default definePlugin({
     return {
       backend: {
         local: true,
+        opensCompanions: true,
         probe: async () => (await pty.probe?.()) ?? { available: true },
 
         async start(launch, sink) {
-          const home = homeOf(launch.id);
           try {
-            await mkdir(home, { mode: 0o700 });
-            if (options.template) {
-              sink.progress(`copying ${options.template}`);
-              const filter = (): boolean => !launch.abort.aborted;
-              await cp(options.template, home, { recursive: true, verbatimSymlinks: true, filter });
-            }
+            const home = await (launch.parent === undefined ? makeHome(launch, sink) : shareHome(launch));
             launch.abort.throwIfAborted();
             // These would lead programs back to the real home.
             const kept = Object.entries(launch.env).filter(
@@ -65,14 +102,7 @@ export default definePlugin({
 
         recover: (handle, sink, offset) => pty.recover(handle, sink, offset),
 
-        /** Of pty's processes, those that have a home here. A home with neither process nor session is an orphan. */
-        async list(): Promise<Found[]> {
-          const [homes, running = []] = await Promise.all([readdir(stateDir), pty.list?.()]);
-          const isOrphan = (id: string): boolean =>
-            !sessions.get(id) && !running.some((found) => found.id === id);
-          await Promise.all(homes.filter(isOrphan).map(remove));
-          return running.filter(({ id }) => homes.includes(id));
-        },
+        list: () => tidy(),
       },
 
       routes: new Hono<RouteEnv>().get("/sessions/:id/files", async (c) => {

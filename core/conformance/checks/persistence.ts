@@ -8,7 +8,7 @@ const numbersIn = (text: string): number[] =>
   [...text.matchAll(/<(\d+)>/g)].map(([, number]) => Number(number));
 
 /** Takes a process through a restart of its plugin. */
-async function restart(subject: Subject, run: Run): Promise<Run> {
+export async function restart(subject: Subject, run: Run): Promise<Run> {
   const handle = await subject.leave(run);
   await subject.open();
   const recovered = await subject.recover(handle, run.offset);
