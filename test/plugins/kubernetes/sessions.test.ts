@@ -45,6 +45,19 @@ test("the kubelet's $(VAR) expansion changes no argument and no variable", async
   await daemon.sees(id, "<$(A)><$$(A)><$$><$(A)$$>");
 });
 
+test("a companion has its parent's pod, folder and variables, and deleting it spares the parent", async () => {
+  const script = 'echo "$PWD $A"; exec cat';
+  const parent = await daemon.sh(script, { cwd: "/usr", env: { A: "shared" } });
+  const { id } = await daemon.sh(script, { parent: parent.id });
+  await daemon.sees(id, "/usr shared");
+  expect((await daemon.sessions.get(id)).details.pod).toBe(`agentd-${parent.id}`);
+  await daemon.sessions.stop(id);
+  expect((await daemon.http("DELETE", `/v1/sessions/${id}`)).status).toBeLessThan(300);
+  await daemon.sessions.input(parent.id, { text: "alive\n" });
+  await daemon.sees(parent.id, /alive\s+alive/);
+  await daemon.sessions.stop(parent.id);
+});
+
 test.each([
   [{ command: ["no-such-program"] }, "the pod has no program no-such-program"],
   [{ cwd: "/no/such/folder" }, "the pod has no folder /no/such/folder"],

@@ -2,8 +2,10 @@ import { execFileSync } from "node:child_process";
 import { mkdirSync, readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, onTestFinished, test } from "vitest";
+import type { TestDaemon } from "../../support/daemon.js";
 import { isAlive, processesWith } from "../../support/processes.js";
 import { has } from "../../support/programs.js";
+import { scratch } from "../../support/scratch.js";
 import { openShell } from "../../support/shells.js";
 import { daemonFor, hostReport } from "../../support/ssh/daemon.js";
 import { sharedSshd, startSshd } from "../../support/ssh/sshd.js";
@@ -75,6 +77,39 @@ describe.skipIf(!has("sshd") || !has("tmux"))("sessions over ssh", () => {
     expect(readFileSync(join(sshd.home, "secret"), "utf8")).toBe(secret);
     expect(processesWith(secret.slice(0, 16))).toEqual([]);
     expect(readdirSync(join(sshd.home, ".agentd-ssh", id)).sort()).toEqual(["keeper", "socket", "tmux.conf"]);
+    const global = execFileSync("tmux", ["-S", "socket", "show-environment", "-g"], {
+      cwd: join(sshd.home, ".agentd-ssh", id),
+    });
+    const entry = readFileSync(join(daemon.stateDir, "plugins/ssh", `${id}.json`));
+    expect(`${global}${entry}${daemon.logged}`).not.toContain("hush");
+  });
+
+  test("a companion opens on its parent's host, with or without tmux, and is recovered as itself", async () => {
+    const stateDir = scratch();
+    const hosts = { box: sshd.host, bare: { ...sshd.host, tmux: false } };
+    const daemon = await daemonFor(sshd, {}, { hosts }, stateDir);
+    const script = 'while read -r line; do echo "$line in $PWD."; done';
+    async function expectAnswer(from: TestDaemon, id: string, line: string) {
+      await expect.poll(async () => (await from.sessions.get(id)).state).toBe("running");
+      await from.sessions.input(id, { text: `${line}\n` });
+      await from.sees(id, `${line} in /usr.`);
+    }
+    const bare = await daemon.sh(script, { options: { host: "bare" }, cwd: "/usr" });
+    const besideBare = await daemon.sh(script, { parent: bare.id });
+    await expectAnswer(daemon, besideBare.id, "one");
+    expect(await daemon.sessions.get(besideBare.id)).toMatchObject({
+      details: { host: "bare" },
+      capabilities: { persistence: false },
+    });
+
+    const parent = await daemon.sh(script, { options: { host: "box" }, cwd: "/usr" });
+    const companion = await daemon.sh(script, { parent: parent.id });
+    await daemon.close();
+    const next = await daemonFor(sshd, {}, { hosts }, stateDir);
+    await expectAnswer(next, companion.id, "two");
+    await next.sessions.stop(companion.id);
+    await expectAnswer(next, parent.id, "three");
+    await expectAnswer(next, (await next.sh(script, { parent: parent.id })).id, "four");
   });
 
   test("a folder is taken from the remote home, and a fault in the request is named", async () => {

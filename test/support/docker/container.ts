@@ -78,6 +78,8 @@ export class Container {
   readonly task: Task;
   readonly log: Log;
   readonly execs: Task[] = [];
+  /** Whom each exec was asked to run as. */
+  readonly execUsers: string[] = [];
   readonly ended = deferred();
   /** For a test to set, as the kernel and an image's health check would. */
   readonly observed: { OOMKilled: boolean; Health?: object } = { OOMKilled: false };

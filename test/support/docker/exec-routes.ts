@@ -37,6 +37,7 @@ export function execRoutes(state: EngineState): Routes {
       const [id, task] = [newId(), new Task(spec.Tty)];
       execs.set(id, { container, spec, task });
       container.execs.push(task);
+      container.execUsers.push(spec.User);
       return [201, { Id: id }];
     },
     "POST /exec/(\\w+)/start": ({ name, body, hijack }) => {
