@@ -91,7 +91,12 @@ test("the backend table is the one that the manifests give", async () => {
   rows.splice(1, 0, `|${"---|".repeat(columns.length + 2)}`);
   const page = read("docs/backends.md").replace(/^\| capability \|.*?\n\n/ms, `${rows.join("\n")}\n\n`);
   await expect(page).toMatchFileSnapshot(join(ROOT, "docs/backends.md"));
-  expect(BUILT_INS.filter((name) => !(name in BACKEND_NOTES))).toEqual(["coding-agents", "mcp"]);
+  expect(BUILT_INS.filter((name) => !(name in BACKEND_NOTES))).toEqual([
+    "coding-agents",
+    "git-broker",
+    "worktree",
+    "mcp",
+  ]);
 });
 
 test("the config table has every key", () => {
