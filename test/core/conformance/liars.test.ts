@@ -123,6 +123,17 @@ describe("the conformance suite", () => {
     expect(failure).toMatchObject({ status: "failed", reason: expect.stringMatching(reason) });
   });
 
+  test("fails a backend whose companions open somewhere else", async () => {
+    const homeless = variant("persistence", (honest, launch, sink) =>
+      honest.start({ ...launch, env: { ...launch.env, HOME: `/homes/${launch.id}` } }, sink),
+    );
+    const check = (await conformanceChecks(homeless)).find(({ name }) => name.includes("parent's place"));
+    expect(await check.run()).toMatchObject({
+      status: "failed",
+      reason: expect.stringContaining("not its parent's"),
+    });
+  });
+
   test.skipIf(process.platform !== "linux")(
     "passes one that enforces a limit, and refuses those it cannot",
     async () => {
