@@ -1,13 +1,18 @@
-import { type Agent, definePlugin } from "agentd/plugin";
+import { definePlugin } from "agentd/plugin";
 import { claude } from "./claude/index.js";
 import { codex } from "./codex/index.js";
+import { type BuiltIns, customAgent } from "./custom/index.js";
+import { gemini } from "./gemini/index.js";
 import { optionsSchema } from "./options.js";
 
-const BUILT_IN: Readonly<Record<string, Agent>> = { claude, codex };
+const BUILT_IN: BuiltIns = { claude, codex, gemini };
 
 export default definePlugin({
   name: "coding-agents",
   apiVersion: 1,
   options: optionsSchema,
-  setup: () => ({ agents: BUILT_IN }),
+  setup({ options }) {
+    const declared = options.agents.map((agent) => [agent.name, customAgent(agent, BUILT_IN)] as const);
+    return { agents: { ...BUILT_IN, ...Object.fromEntries(declared) } };
+  },
 });

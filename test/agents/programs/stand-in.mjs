@@ -70,7 +70,11 @@ async function play(step) {
   }
   const line = `${spoken(step.text ?? JSON.stringify(step.out ?? step.line))}\n`;
   if (!step.file) return process.stdout.write(line);
-  const file = join(root, spoken(step.file));
+  // A file may be named by only the start of an id.
+  const named = spoken(step.file).replace(/(?<=T\d\d-\d\d-)[0-9a-f]{8}(?=\.jsonl$)/, (start) =>
+    spoken(Object.keys(memory.ids).find((id) => id.startsWith(start)) ?? start).slice(0, 8),
+  );
+  const file = join(root, named);
   mkdirSync(dirname(file), { recursive: true });
   return appendFileSync(file, line);
 }

@@ -1,0 +1,29 @@
+import { type Agent, pastePrompt } from "agentd/plugin";
+import { acpRunner } from "../acp/index.js";
+import { driveTerminal, type TerminalCli } from "../terminal/index.js";
+import { dialect } from "./dialect.js";
+import { launchTerminal } from "./launch.js";
+import { ChatReader } from "./reader.js";
+import { viewOf } from "./view.js";
+
+const cliIn = (cwd: string | undefined): TerminalCli => ({
+  view: (screen) => viewOf(screen, cwd),
+  reader: (saved, context) => new ChatReader(saved, context),
+  readsRequests: true,
+  interrupt: "\x1b",
+  clear: "\x03",
+  // Enter after a backslash makes a new line, and after an @path it picks a completion.
+  paste: (terminal, text) => pastePrompt(terminal, /(\\|@\S*)$/.test(text) ? `${text} ` : text),
+});
+
+export const gemini: Agent = {
+  description: "Gemini CLI",
+  command: ["gemini"],
+  install: "npm install -g @google/gemini-cli",
+  terminal: {
+    asksPermission: true,
+    launch: launchTerminal,
+    drive: (context) => driveTerminal(cliIn(context.cwd), context),
+  },
+  structured: { ...acpRunner(dialect), launch: ({ args }) => ({ args: ["--acp", ...args] }) },
+};
