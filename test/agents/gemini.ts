@@ -45,8 +45,21 @@ function chunksOf(reply: Reply) {
 }
 
 const api: ModelApi = async ({ path, body }, response, model) => {
-  if (path.includes(":streamGenerateContent"))
-    return sendEvents(response, chunksOf(await model.reply(questionOf(body))));
+  if (path.includes(":streamGenerateContent")) {
+    const question = questionOf(body);
+    const prompt = question.toolResult === undefined ? (question.prompts.at(-1) ?? "") : "";
+    if (prompt.startsWith("Fail"))
+      return void response
+        .writeHead(400)
+        .end(JSON.stringify({ error: { code: 400, message: "Scripted failure" } }));
+    if (!prompt.startsWith("Call ")) return sendEvents(response, chunksOf(await model.reply(question)));
+    // The rest of such a prompt is a list of tools' names and arguments.
+    const calls: [string, object][] = JSON.parse(prompt.slice("Call ".length));
+    const parts = calls.map(([name, args]) => ({ functionCall: { name, args } }));
+    return sendEvents(response, [
+      { candidates: [{ content: { role: "model", parts }, finishReason: "STOP" }] },
+    ]);
+  }
   // Such as for a summary of an earlier conversation. The CLI counts these in no conversation.
   const candidates = [{ content: { role: "model", parts: [{ text: "{}" }] }, finishReason: "STOP" }];
   response.setHeader("content-type", "application/json");
@@ -61,8 +74,9 @@ export const gemini: Subject = {
   abridge: (line) =>
     JSON.parse(JSON.stringify(line), (key, value) => {
       if (key === "availableCommands" || key === "availableModels") return [];
-      if (typeof value !== "string") return value;
-      return value.startsWith("<session_context>") ? "<session_context>" : key === "description" ? "" : value;
+      // The only text too long for a recording is the CLI's account of its surroundings.
+      if (key === "text" && value === "…") return "<session_context>";
+      return key === "description" ? "" : value;
     }),
   prepare({ modules, home, cwd, url }) {
     const folder = join(home, ".gemini");
