@@ -1,5 +1,5 @@
 import { readdirSync, readFileSync } from "node:fs";
-import { dirname, join } from "node:path";
+import { basename, dirname, join } from "node:path";
 import { errnoOf, z } from "agentd/plugin";
 
 /** A chat that `/clear` begins has its file within this time of the command. */
@@ -31,23 +31,28 @@ const pathsIn = (folder: string) =>
 export const chatsBeside = (path: string) =>
   pathsIn(dirname(path)).filter((other) => other.endsWith(".jsonl"));
 
-/** A file's name ends with the start of its conversation's id. If there are several, the oldest is the one that goes on. */
+/** A file's name is its time and the start of its conversation's id. A resume adds a later one, which stays empty. */
 export function findChat(projects: string, id: string): string | undefined {
+  const ending = `-${id.slice(0, 8)}.jsonl`;
   return pathsIn(projects)
     .flatMap((project) => pathsIn(join(project, "chats")))
-    .filter((path) => path.endsWith(`-${id.slice(0, 8)}.jsonl`))
-    .sort()[0];
+    .filter((path) => path.endsWith(ending))
+    .sort((a, b) => (basename(a, ending) < basename(b, ending) ? -1 : 1))[0];
 }
 
 /**
- * The chat among `candidates` that `/clear` began in place of `chat`. Teammates' chats share the folder,
+ * The chat among `candidates` that `/clear` began in place of `chat`, after the time `since`. Teammates' chats share the folder,
  * so it is told by the CLI's record of what was typed in which conversation, and when.
  */
-export function successorOf(chat: ChatFile, candidates: readonly string[]): ChatFile | undefined {
+export function successorOf(
+  chat: ChatFile,
+  candidates: readonly string[],
+  since: number,
+): ChatFile | undefined {
   const record = join(dirname(dirname(chat.path)), "logs.json");
   const typed = typedSchema.safeParse(attempt(() => JSON.parse(readFileSync(record, "utf8")))).data;
   const last = typed?.findLast(({ sessionId }) => sessionId === chat.id);
-  if (!last || !/^\/(clear|new)\b/.test(last.message)) return undefined;
+  if (!last || Date.parse(last.timestamp) < since || !/^\/(clear|new)\b/.test(last.message)) return undefined;
   const begun = candidates.flatMap((path) => {
     const first = attempt(() => JSON.parse(readFileSync(path, "utf8").split("\n", 1).join("")));
     const header = headerSchema.safeParse(first).data;

@@ -11,6 +11,7 @@ const SEARCH_EVERY_MS = 300;
 const savedSchema = z.object({
   id: z.string().nullable(),
   path: z.string().nullable(),
+  startedAt: z.number(),
   /** The core has the id. The CLI deletes a conversation with no prompt in it, so it gets none before one. */
   isAnnounced: z.boolean(),
   chat: chatSchema,
@@ -32,6 +33,7 @@ export class ChatReader implements Reader {
     const fresh = {
       id: conversationOf(context)?.id ?? null,
       path: null,
+      startedAt: Date.now(),
       isAnnounced: false,
       chat: undefined,
     };
@@ -72,7 +74,7 @@ export class ChatReader implements Reader {
     const known = new Set([path, ...this.neighbours]);
     const added = chats.filter((other) => !known.has(other));
     this.neighbours = chats;
-    const next = added.length > 0 ? successorOf({ id, path }, added) : undefined;
+    const next = added.length > 0 ? successorOf({ id, path }, added, place.startedAt) : undefined;
     if (!next) return [];
     Object.assign(place, { id: next.id, path: next.path, isAnnounced: false });
     return [
