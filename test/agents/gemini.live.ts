@@ -7,11 +7,15 @@ import type { Site } from "./subject.js";
 
 const calling = (...calls: [name: string, args: object][]) => `Call ${JSON.stringify(calls)}`;
 
-async function start(mode: Site["mode"], before?: (site: Site) => void) {
+async function start(
+  mode: Site["mode"],
+  before?: (site: Site) => void,
+  size?: { cols: number; rows: number },
+) {
   const live = await goLive(gemini, mode);
   before?.(live.site);
   const { sessions, messages, approvals } = live.stage.daemon.client;
-  const { id } = await sessions.create(live.request);
+  const { id } = await sessions.create({ ...live.request, ...size });
   const say = (text: string) => messages.send(id, { text, wait_ms: 40_000 });
   async function approve(part: string) {
     await expect.poll(() => approvals.list()).toMatchObject([{ command: expect.stringContaining(part) }]);
@@ -87,5 +91,32 @@ describe("gemini's own interface", () => {
       await approve("touch made");
       expect(await turn).toMatchObject({ state: "done", result: "Done with so." });
     });
+  });
+});
+
+test("gemini structured ends with the way to log in when it has no key", async () => {
+  const { stage, request } = await goLive(gemini, "structured");
+  const { id } = await stage.daemon.sessions.create({
+    ...request,
+    env: { GEMINI_API_KEY: "" },
+    prompt: "Hello",
+  });
+  await stage.watch(() =>
+    expect
+      .poll(() => stage.daemon.client.messages.list(id))
+      .toMatchObject([{ state: "failed", reason: expect.stringContaining("set GEMINI_API_KEY") }]),
+  );
+});
+
+test("gemini terminal in a small pane takes an approval, and leaves a command that is cut to a person", async () => {
+  const { stage, id, say, approve, session } = await start("terminal", undefined, { cols: 40, rows: 14 });
+  await stage.watch(async () => {
+    const command = "touch short";
+    const turn = say(`Run \`${command}\` and\nsay so`);
+    await approve(command);
+    expect(await turn).toMatchObject({ state: "done", result: "Done with so." });
+    await stage.daemon.client.messages.send(id, { text: `Run \`touch ${"a-long-name ".repeat(9)}\`` });
+    await expect.poll(session).toMatchObject({ activity: "needs_input" });
+    expect(await stage.daemon.client.approvals.list()).toEqual([]);
   });
 });

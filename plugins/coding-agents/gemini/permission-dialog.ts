@@ -18,13 +18,13 @@ export function permissionIn(box: readonly string[], cwd: string | undefined): P
   if (choices < 0 || heading === undefined) return undefined;
   const close = lines.slice(0, choices).findLastIndex((line) => line.startsWith("╰─"));
   const open = lines.slice(0, close).findLastIndex((line) => line.startsWith("╭─"));
-  const body = close > 0 ? lines.slice(open + 1, close).map(inside) : [];
+  const body = close > 0 && open >= 0 ? lines.slice(open + 1, close).map(inside) : [];
   const question = squeezed(lines.slice(close + 1, choices).join(""));
   const isShell = question.includes(squeezed("Allow execution of [Shell]?"));
   // Only a single line is known exactly: a line's end may be the command's or the box's.
   const whole =
     isShell && body.length === 1 && !/\bhidden\b/.test(body.join()) ? body.join().trim() : undefined;
-  const file = /^(?:WriteFile\s+Writing to (.*)|Edit\s+Create (.*)|Edit\s+([^:]*):)/
+  const file = /^(?:WriteFile\s*Writing to (.*)|Edit\s*Create (.*)|Edit\s*([^:]*):)/
     .exec(heading)
     ?.slice(1)
     .join("");

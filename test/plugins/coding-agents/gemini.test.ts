@@ -1,0 +1,68 @@
+import { appendFileSync, mkdirSync } from "node:fs";
+import { join } from "node:path";
+import { expect, test } from "vitest";
+import { sharedDaemon } from "../../support/daemon.js";
+import { scratch } from "../../support/scratch.js";
+
+const daemon = sharedDaemon();
+const ID = "0123abcd-0000-4000-8000-000000000000";
+const STAMP = { $set: { lastUpdated: "2026-01-01T00:00:00.000Z" } };
+const user = (id: string, text: string) => ({ id, type: "user", content: [{ text }] });
+const model = (id: string, content: string) => ({
+  id,
+  type: "gemini",
+  content,
+  model: "m",
+  tokens: { input: 10, output: 2, thoughts: 1 },
+});
+
+/** A program that shows `screen`, with a chat file that the test writes. */
+async function showing(screen: string) {
+  const home = scratch();
+  const chats = join(home, ".gemini/tmp/project/chats");
+  mkdirSync(chats, { recursive: true });
+  const { id } = await daemon.sessions.create({
+    agent: "gemini",
+    backend: "pty",
+    command: ["sh", "-c", 'printf %s "$0"; exec cat', screen],
+    args: ["--session-id", ID],
+    caller: { cwd: home, env: { HOME: home, PATH: "/usr/bin:/bin" } },
+    security_level: "elevated",
+  });
+  const write = (...lines: object[]) =>
+    appendFileSync(
+      join(chats, "session-1-0123abcd.jsonl"),
+      lines.map((line) => `${JSON.stringify(line)}\n`).join(""),
+    );
+  return { id, write };
+}
+
+test("history that the CLI writes anew as it compresses is neither logged nor counted again", async () => {
+  const { id, write } = await showing(" >   Type your message\r\x1b[3C");
+  write(user("1", "one"), STAMP, model("2", "first"), STAMP, model("2", "first"));
+  write(user("3", "summary"), { id: "4", type: "gemini", content: [{ text: "first" }] }, user("5", "one"));
+  write({ $patch: { removeIds: ["1", "2"] } }, STAMP, user("6", "two"), STAMP, model("7", "second"));
+  await expect.poll(() => daemon.story(id, "message")).toEqual(["one", "first", "two", "second"]);
+  expect(await daemon.sessions.get(id)).toMatchObject({
+    conversation_id: ID,
+    usage: { input_tokens: 20, output_tokens: 6, cost_usd: null },
+  });
+});
+
+test("a dialog that shows only a part of a command is left to a person", async () => {
+  const inner = [
+    "? Shell",
+    "╭──╮",
+    "│ ... first 9 lines hidden ... │",
+    "│ ls │",
+    "╰──╯",
+    "Allow execution of [Shell]?",
+    "● 1. Allow once",
+  ];
+  const { id, write } = await showing(["╭──╮", ...inner.map((line) => `│ ${line} │`), "╰──╯", ""].join("\n"));
+  const call = { id: "c", name: "run_shell_command", args: { command: "ls" }, status: "scheduled" };
+  write(user("1", "one"), STAMP, { ...model("2", ""), toolCalls: [call] });
+  const { session } = await daemon.sessions.wait(id, { activity: "needs_input" });
+  expect(session.activity_reason).toBe("it asks leave for: Shell");
+  expect(await daemon.client.approvals.list()).toEqual([]);
+});
