@@ -2,6 +2,7 @@ import {
   AgentdError,
   ControlRefusal,
   Hono,
+  isAgentdError,
   type RouteEnv,
   readJsonBody,
   runningSessionOf,
@@ -48,13 +49,24 @@ function aimed([name = "", ...args]: readonly string[]): string[] {
   return name === "new-window" ? [name, ...args] : [name, "-t", PANE, ...args];
 }
 
+/** tmux fills a format in from the session's variables too, and their values must stay out of the API. */
+function refuseVariables(command: readonly string[], environment: readonly string[]): void {
+  const named = command.flatMap((word) => /#\{.*\}/s.exec(word)?.[0].match(/[\w.-]+/g) ?? []);
+  const variable = named.find((name) => environment.some((line) => line.startsWith(`${name}=`)));
+  if (variable !== undefined)
+    throw new AgentdError("invalid_request", `a format may not name the session's variable ${variable}`);
+}
+
 export function routesOf(backend: TmuxBackend): Hono<RouteEnv> {
   return new Hono<RouteEnv>().post("/sessions/:id/commands", async (c) => {
     const { link } = await runningSessionOf(c.env, c.req.param("id"), backend);
     const command = aimed((await readJsonBody(c.req, bodySchema)).command);
     try {
+      if (command.some((word) => word.includes("#{")))
+        refuseVariables(command, (await link.run(["show-environment"])).map(String));
       return c.json({ output: (await link.run(command)).join("\n") });
     } catch (error) {
+      if (isAgentdError(error)) throw error;
       if (error instanceof ControlRefusal) throw new AgentdError("invalid_request", `tmux: ${error.message}`);
       throw new AgentdError("session_not_running", "tmux closed the connection before it answered", {
         cause: error,

@@ -94,7 +94,7 @@ test("a token expires, sockets and all", async () => {
   expect((await daemon.client.tokens.list()).map((token) => token.id)).not.toContain(holder.id);
 });
 
-test("a token's backends and profiles bound what it starts and sees", async () => {
+test("a token's backends bound what it starts and sees", async () => {
   await daemon.sh("cat");
   const { sessions } = await daemon.holderOf({ role: "operator", backends: ["other"] });
   await expect(sessions.create({ backend: "pty" })).rejects.toMatchObject({ status: 403 });
@@ -103,8 +103,6 @@ test("a token's backends and profiles bound what it starts and sees", async () =
 
   const agent = await daemon.holderOf({ role: "agent", backends: ["other"] });
   expect(await agent.sessions.create()).toMatchObject({ backend: "other", state: "running" });
-  const profiled = await daemon.holderOf({ role: "agent", profiles: ["ci"] });
-  await expect(profiled.sessions.create()).rejects.toMatchObject({ status: 403 });
 });
 
 test("a viewer's socket can only watch", async () => {

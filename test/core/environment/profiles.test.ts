@@ -139,6 +139,12 @@ test.each(["pty", ...(has("tmux") ? ["tmux"] : [])])(
     const seen = [...daemon.logged, execFileSync("ps", ["-Aww", "-o", "args"], { encoding: "utf8" })];
     for (const path of paths) seen.push(JSON.stringify((await daemon.http("GET", `/v1/${path}`)).body));
     if (backend === "tmux") {
+      const command = ["display-message", "-p", "#{pane_id} #{=99:REQUEST}"];
+      seen.push(
+        JSON.stringify(
+          (await daemon.http("POST", `/plugins/tmux/sessions/${parent.id}/commands`, { command })).body,
+        ),
+      );
       const [, socket] = /-S (\S+)/.exec(parent.details.attach_command);
       seen.push(execFileSync("tmux", ["-S", socket, "show-environment", "-g"], { encoding: "utf8" }));
     }
