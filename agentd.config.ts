@@ -15,6 +15,7 @@ export default defineConfig({
     "git-broker": {},
     worktree: {},
     mcp: {},
+    web: {},
     // iterm2: {},
     // docker: { options: { image: "node:22" } },
     // ssh: { options: { hosts: { build: { hostname: "build.example.com" } } } },

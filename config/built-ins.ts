@@ -13,6 +13,7 @@ export const BUILT_INS: readonly string[] = [
   "git-broker",
   "worktree",
   "mcp",
+  "web",
 ];
 
 /** The plugins that load when the config lists none: those that need no settings. */
@@ -24,6 +25,7 @@ export const DEFAULT_PLUGINS: readonly string[] = [
   "git-broker",
   "worktree",
   "mcp",
+  "web",
 ];
 
 /** With no backend chosen, the first of these that is configured and can run. */

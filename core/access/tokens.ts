@@ -3,6 +3,7 @@ import { setMaxListeners } from "node:events";
 import { inject, injectable } from "tsyringe";
 import { AgentdError } from "../api/errors.js";
 import { newId } from "../api/ids.js";
+import type { Identity } from "../api/sign-in.js";
 import type { CreateToken, NewToken, TokenInfo } from "../api/token.js";
 import { type StoredToken, TokenStore } from "../store/token-store.js";
 import { newSecret, SECRETS } from "./owner-token.js";
@@ -78,21 +79,35 @@ export class Tokens {
       .sort((a, b) => a.created_at.localeCompare(b.created_at));
   }
 
+  /** What a caller may know of its own token. */
+  describe({ id, name, role, sessions, backends, profiles }: Principal): Identity {
+    const { kind = "token", expires_at = null } = this.#byId.get(id)?.info ?? {};
+    return { id, name, kind, role, sessions, backends, profiles, expires_at };
+  }
+
+  checkName(name: string): void {
+    if (!RESERVED_NAMES.test(name)) return;
+    throw new AgentdError(
+      "name_taken",
+      `in a log, "${name}" would read as the owner, a pane, a session or a person's agent`,
+      {
+        hint: "Choose another name.",
+      },
+    );
+  }
+
   /** `sessions` are ids. */
-  create({ role, name, sessions, backends, profiles, ttl_s }: CreateToken, createdBy: string): NewToken {
-    if (name !== undefined && RESERVED_NAMES.test(name)) {
-      throw new AgentdError(
-        "name_taken",
-        `in a log, "${name}" would read as the owner, a pane, a session or a person's agent`,
-        {
-          hint: "Choose another name.",
-        },
-      );
-    }
+  create(
+    { role, name, sessions, backends, profiles, ttl_s }: CreateToken,
+    createdBy: string,
+    { kind = "token", endsWith }: { kind?: TokenInfo["kind"]; endsWith?: string } = {},
+  ): NewToken {
+    if (name !== undefined) this.checkName(name);
     const id = newId();
     const info: TokenInfo = {
       id,
       name: name ?? `${role} ${id}`,
+      kind,
       role,
       sessions: sessions ?? (role === "agent" ? [] : null),
       backends: backends ?? null,
@@ -101,7 +116,7 @@ export class Tokens {
       created_at: new Date().toISOString(),
       expires_at: ttl_s === undefined ? null : new Date(Date.now() + ttl_s * 1000).toISOString(),
     };
-    return { ...info, token: this.#issue({ info, isSessions: false, endsWith: null }) };
+    return { ...info, token: this.#issue({ info, isSessions: false, endsWith: endsWith ?? null }) };
   }
 
   /** The token that a session's own programs get. It has the session's id, and its creator's bounds. */
@@ -111,6 +126,7 @@ export class Tokens {
     const info: TokenInfo = {
       id,
       name: `session ${name ?? id}`,
+      kind: "token",
       role: "agent",
       sessions: [id],
       backends,
@@ -128,6 +144,7 @@ export class Tokens {
     const info: TokenInfo = {
       id: paneIdOf(session),
       name: "pane",
+      kind: "token",
       role: "operator",
       sessions: [session],
       backends: [],

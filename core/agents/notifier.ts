@@ -6,9 +6,12 @@ import type { Settings } from "../../config/schema.js";
 import { within } from "../api/deadline.js";
 import { messageOf } from "../api/errors.js";
 import type { DaemonEvent } from "../api/history.js";
+import { pageOf } from "../api/pages.js";
+import { Approvals } from "../commands/approvals.js";
 import { excerptOf } from "../commands/excerpt.js";
 import type { Logger } from "../plugin/plugin.js";
 import { Sessions } from "../sessions/sessions.js";
+import type { Address } from "../sessions/starter.js";
 import { Events } from "../store/events.js";
 
 const CALL_MS = 10_000;
@@ -18,7 +21,11 @@ const CLOSE_MS = 2000;
 const MOST_WAITING = 200;
 
 type Target = Settings["notify"][number];
-type Notification = DaemonEvent & { readonly on: Target["on"][number]; readonly text: string };
+type Notification = DaemonEvent & {
+  readonly on: Target["on"][number];
+  readonly text: string;
+  readonly url: string;
+};
 
 const WORDS = {
   working: "is working",
@@ -46,6 +53,8 @@ export class Notifier {
     @inject(Events) events: Events,
     @inject(Sessions) private readonly sessions: Sessions,
     @inject("settings") private readonly settings: Settings,
+    @inject(Approvals) private readonly approvals: Approvals,
+    @inject("address") private readonly address: Address,
     @inject("log") private readonly log: Logger,
   ) {
     this.#unsubscribe = events.subscribe((event) => this.#take(event));
@@ -65,14 +74,26 @@ export class Notifier {
     const detail = event.approval?.command ?? session?.activity_reason ?? session?.reason;
     const subject = [session?.agent ?? "session", session?.name ?? event.session_id].join(" ");
     const text = `${subject} ${WORDS[on]}${detail ? `: ${excerptOf(detail, 500)}` : ""}`;
+    const url = this.#linkTo(event, on);
     for (const target of targets) {
       const waiting = this.#waiting.get(target) ?? [];
-      if (waiting.push({ ...event, session, on, text }) > MOST_WAITING) waiting.shift();
+      if (waiting.push({ ...event, session, on, text, url }) > MOST_WAITING) waiting.shift();
       if (this.#waiting.has(target)) continue;
       this.#waiting.set(target, waiting);
       const work = this.#drain(target, waiting).finally(() => this.#working.delete(work));
       this.#working.add(work);
     }
+  }
+
+  /** To the approval that is waiting, or else to the session. It signs nobody in. */
+  #linkTo({ session_id, approval }: DaemonEvent, on: Notification["on"]): string {
+    const waiting =
+      approval ??
+      (on === "needs_input"
+        ? this.approvals.pending.find((each) => each.session_id === session_id)
+        : undefined);
+    const base = (this.settings.server.publicUrl ?? this.address.url).replace(/\/+$/, "");
+    return `${base}/${waiting ? pageOf("approvals", waiting.id) : pageOf("sessions", session_id ?? "")}`;
   }
 
   async #drain(target: Target, waiting: Notification[]): Promise<void> {
@@ -124,6 +145,7 @@ export class Notifier {
       ...inherited,
       AGENTD_NOTIFY_ON: notification.on,
       AGENTD_NOTIFY_SESSION: notification.session_id ?? "",
+      AGENTD_NOTIFY_URL: notification.url,
       AGENTD_NOTIFY_TEXT: notification.text.replaceAll("\0", ""),
     };
     const child = spawn(program, args, {

@@ -23,6 +23,7 @@ export const daemonSchema = z.object({
   version: z.string(),
   pid: z.int(),
   url: z.string(),
+  public_url: z.string().nullable(),
   started_at: z.iso.datetime(),
   state_dir: z.string(),
   config_file: z.string().nullable(),

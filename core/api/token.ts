@@ -4,14 +4,12 @@ import { ROLES } from "./roles.js";
 
 const names = z.array(z.string().min(1)).max(1000);
 
+export const tokenNameSchema = z.string().regex(/^[^\p{C}]{1,64}$/u, "expected 1 to 64 printable characters");
+
 export const createTokenSchema = z
   .strictObject({
     role: z.enum(ROLES),
-    name: z
-      .string()
-      .regex(/^[^\p{C}]{1,64}$/u, "expected 1 to 64 printable characters")
-      .optional()
-      .describe("What logs call its holder."),
+    name: tokenNameSchema.optional().describe("What logs call its holder."),
     sessions: names
       .optional()
       .describe(
@@ -29,6 +27,10 @@ export const createTokenSchema = z
 export const tokenSchema = z.object({
   id: z.string(),
   name: z.string(),
+  kind: z
+    .enum(["token", "sign_in", "share"])
+    .default("token")
+    .describe("A program's token, a browser's sign-in, or a share link."),
   role: z.enum(ROLES),
   sessions: names.nullable().describe("By id. Null for all."),
   backends: names.nullable(),

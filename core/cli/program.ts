@@ -77,6 +77,13 @@ export function buildProgram(): Command {
     .option("-r, --readonly", "watch, and send nothing")
     .addOption(detachKeyOption())
     .action(action(async () => (await import("./commands/attach.js")).attach));
+  command("open", "sign a browser in to the console", "open", "open fixer", "open --phone")
+    .argument("[session]", "the session to open at")
+    .option("--phone", "print a QR code for another device, on server.publicUrl")
+    .option("--print", "print the link, and open no browser")
+    .option("-n, --name <name>", "what logs, and the list of tokens, call that browser")
+    .option(...JSON_FLAG)
+    .action(action(async () => (await import("./commands/open.js")).open));
   command("screen", "print a session's screen", "screen web", "screen web --scrollback 500")
     .argument(...SESSION)
     .option("-s, --scrollback <lines>", "put this much history before it", wholeNumber)

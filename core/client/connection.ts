@@ -27,6 +27,9 @@ export interface OnceOptions {
 
 const GATEWAY_STATUSES = new Set([502, 503, 504]);
 
+/** `randomUUID` is missing from a page that is not served over https or from loopback. */
+const newKey = (): string => crypto.getRandomValues(new Uint32Array(4)).join("-");
+
 export function pathWith(path: string, query: RequestOptions["query"] = {}): string {
   const search = new URLSearchParams();
   for (const [key, value] of Object.entries(query)) {
@@ -89,11 +92,7 @@ export class Connection {
   }
 
   /** A POST that its Idempotency-Key makes safe to repeat. */
-  once<T>(
-    path: string,
-    body: unknown,
-    { idempotencyKey = crypto.randomUUID(), signal }: OnceOptions = {},
-  ): Promise<T> {
+  once<T>(path: string, body: unknown, { idempotencyKey = newKey(), signal }: OnceOptions = {}): Promise<T> {
     return this.call("POST", path, { body, signal, headers: { "idempotency-key": idempotencyKey } });
   }
 

@@ -11,7 +11,9 @@ export type { MessageInfo, SendMessage } from "../api/message.js";
 export type { ProfileInfo } from "../api/profile.js";
 export type { Risk, RiskLevel, SecurityLevel } from "../api/risk.js";
 export type { Role } from "../api/roles.js";
+export { hasRole } from "../api/roles.js";
 export type { ControlChange, CreateSession, ExitStatus, SessionInfo, SessionState } from "../api/session.js";
+export type { CreateShareLink, CreateSignInLink, Identity, Link } from "../api/sign-in.js";
 export type { Size } from "../api/size.js";
 export type {
   ClientFrame,

@@ -1,7 +1,8 @@
+import type { CreateShareLink, CreateSignInLink, Identity, Link } from "../api/sign-in.js";
 import type { CreateToken, NewToken, TokenInfo } from "../api/token.js";
 import type { Connection } from "./connection.js";
 
-/** Named tokens. These calls need the owner role. */
+/** Tokens, and the links that let browsers in. */
 export class TokensClient {
   /** @internal */
   constructor(private readonly connection: Connection) {}
@@ -13,6 +14,26 @@ export class TokensClient {
 
   async list(): Promise<TokenInfo[]> {
     return (await this.connection.call<{ tokens: TokenInfo[] }>("GET", "/v1/tokens")).tokens;
+  }
+
+  /** Who this client is. */
+  me(): Promise<Identity> {
+    return this.connection.call("GET", "/v1/me");
+  }
+
+  /** A one-time link that signs a browser in, with this client's rights. */
+  signInLink(request: CreateSignInLink = {}): Promise<Link> {
+    return this.connection.json("POST", "/v1/sign-in-links", { body: request });
+  }
+
+  /** A link with which anybody can watch one session, until it expires or its token is revoked. */
+  shareLink(request: CreateShareLink): Promise<Link> {
+    return this.connection.json("POST", "/v1/share-links", { body: request });
+  }
+
+  /** Ends this browser's sign-in. */
+  signOut(): Promise<Identity> {
+    return this.connection.json("POST", "/v1/sign-out");
   }
 
   /** Revokes a token, by its id or its name, and closes its sockets. */

@@ -30,7 +30,10 @@ export const transport: Transport = {
         socket.onmessage = ({ data }) =>
           listener.message(typeof data === "string" ? data : new Uint8Array(data));
         socket.onclose = ({ code, reason }) => listener.closed(code, reason);
-        resolve({ send: async (data) => socket.send(data), close: () => socket.close(1000) });
+        resolve({
+          send: async (data) => socket.send(typeof data === "string" ? data : Uint8Array.from(data)),
+          close: () => socket.close(1000),
+        });
       };
     });
   },

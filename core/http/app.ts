@@ -10,7 +10,9 @@ import type { LoadedPlugin } from "../plugin/loaded-plugin.js";
 import type { Logger } from "../plugin/plugin.js";
 import { Backends } from "../sessions/backends.js";
 import type { Address } from "../sessions/starter.js";
+import { BrowserEntry } from "./browser-entry.js";
 import type { HttpEnv } from "./context.js";
+import { SignInCookie } from "./cookie.js";
 import { errorResponse, notFound } from "./error-response.js";
 import { hostAndOrigin, identify, limitBody } from "./guards.js";
 import { openApiDocument } from "./openapi.js";
@@ -22,10 +24,11 @@ import { ControlRoutes } from "./routes/control.js";
 import { type Daemon, DaemonRoutes } from "./routes/daemon.js";
 import { HistoryRoutes } from "./routes/history.js";
 import { SessionRoutes } from "./routes/sessions.js";
+import { SignInRoutes } from "./routes/sign-in.js";
 import { TerminalRoutes } from "./routes/terminal.js";
 import { TokenRoutes } from "./routes/tokens.js";
 
-const OWN_PATHS = /^\/(v1\/|plugins\/|health$|metrics$)/;
+const OWN_PATHS = /^\/(v1\/|plugins\/|sign-in\/|$|health$|metrics$)/;
 
 /** Serves the same routes with and without the public URL's path, as a proxy may or may not strip it. */
 function pathUnder(publicUrl: string | undefined): (request: Request) => string {
@@ -51,6 +54,9 @@ export class App {
     @inject(ControlRoutes) controlRoutes: ControlRoutes,
     @inject(AgentRoutes) agentRoutes: AgentRoutes,
     @inject(TokenRoutes) tokenRoutes: TokenRoutes,
+    @inject(SignInRoutes) signInRoutes: SignInRoutes,
+    @inject(BrowserEntry) browserEntry: BrowserEntry,
+    @inject(SignInCookie) cookie: SignInCookie,
     @inject(Tokens) tokens: Tokens,
     @inject(Backends) backends: Backends,
     @inject("plugins") plugins: readonly LoadedPlugin[],
@@ -69,6 +75,7 @@ export class App {
         controlRoutes,
         agentRoutes,
         tokenRoutes,
+        signInRoutes,
       ].flatMap((group) => group.routes),
       route({
         method: "GET",
@@ -82,11 +89,12 @@ export class App {
 
     const app = new Hono<HttpEnv>({ getPath: pathUnder(server.publicUrl) });
     app.onError((error) => errorResponse(error, log)).notFound(notFound);
-    app.use(hostAndOrigin(server), identify(tokens));
+    app.use(hostAndOrigin(server), identify(tokens, cookie));
     // Before any body is read, and so that a stranger learns nothing of which routes exist.
     app.use("/v1/*", (c, next) => authorise(c.var.caller, "viewer") && next());
     app.use(limitBody(limits.bodySize));
     app.get("/health", (c) => c.json({ status: "ok" }));
+    browserEntry.mount(app);
     for (const definition of routes) mountRoute(app, definition);
     for (const plugin of plugins) {
       mountPlugin(app, plugin, {

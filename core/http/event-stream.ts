@@ -1,3 +1,4 @@
+import type { WebSocket } from "ws";
 import { deferred, within } from "../api/deadline.js";
 import type { DaemonEvent } from "../api/history.js";
 import type { Events } from "../store/events.js";
@@ -5,32 +6,62 @@ import type { Events } from "../store/events.js";
 /** Keeps proxies from closing a quiet stream. */
 const KEEP_ALIVE_MS = 15_000;
 
-/** Server-sent events from `after` on. It reads from the store as it goes, so no reader has a queue. */
-export async function* eventStream(
+export interface Reading {
+  readonly after: number;
+  isWanted(event: DaemonEvent): boolean;
+  readonly gone: AbortSignal;
+}
+
+/** Events from `after` on, or, at first and when it is quiet, the id reached. It reads from the store, so no reader has a queue. */
+async function* batchesOf(
   events: Events,
-  { after, isWanted, gone }: { after: number; isWanted(event: DaemonEvent): boolean; gone: AbortSignal },
-): AsyncGenerator<string> {
+  { after, isWanted, gone }: Reading,
+): AsyncGenerator<DaemonEvent[] | number> {
   let cursor = after;
   let published = deferred();
   const wake = (): void => published.resolve();
   const unsubscribe = events.subscribe(wake);
   gone.addEventListener("abort", wake);
   try {
-    // An id with no data is no event, but lets a reader that has seen none resume from here.
-    yield `id: ${cursor}\n\n`;
-    while (!gone.aborted) {
+    for (let spokeAt = Number.NEGATIVE_INFINITY; !gone.aborted; ) {
+      if (performance.now() - spokeAt >= KEEP_ALIVE_MS) {
+        yield cursor;
+        spokeAt = performance.now();
+      }
       published = deferred();
       const batch = events.after(cursor);
       cursor = batch.at(-1)?.id ?? cursor;
-      const text = batch
-        .filter(isWanted)
-        .map((event) => `id: ${event.id}\nevent: ${event.type}\ndata: ${JSON.stringify(event)}\n\n`)
-        .join("");
-      if (text) yield text;
-      else if (batch.length === 0 && (await within(KEEP_ALIVE_MS, published.promise, () => true)))
-        yield ": quiet\n\n";
+      const wanted = batch.filter(isWanted);
+      if (wanted.length > 0) yield wanted;
+      else if (batch.length === 0 && !gone.aborted)
+        await within(spokeAt + KEEP_ALIVE_MS - performance.now(), published.promise, () => undefined);
     }
   } finally {
     unsubscribe();
+  }
+}
+
+/** As server-sent events. An id with no data is no event, but lets a reader resume from there. */
+export async function* eventStream(events: Events, reading: Reading): AsyncGenerator<string> {
+  for await (const batch of batchesOf(events, reading)) {
+    if (typeof batch === "number") yield `id: ${batch}\n\n`;
+    else
+      yield batch
+        .map((event) => `id: ${event.id}\nevent: ${event.type}\ndata: ${JSON.stringify(event)}\n\n`)
+        .join("");
+  }
+}
+
+/** As one text frame each. A browser has only six connections to a host for streams, and any number for sockets. */
+export async function serveEvents(
+  socket: WebSocket,
+  events: Events,
+  reading: Omit<Reading, "gone">,
+): Promise<void> {
+  const closed = new AbortController();
+  socket.on("close", () => closed.abort());
+  for await (const batch of batchesOf(events, { ...reading, gone: closed.signal })) {
+    const frames = typeof batch === "number" ? [{ type: "position", id: batch }] : batch;
+    await Promise.all(frames.map((frame) => new Promise((sent) => socket.send(JSON.stringify(frame), sent))));
   }
 }

@@ -7,6 +7,7 @@ import type { Tokens } from "../access/tokens.js";
 import { AgentdError } from "../api/errors.js";
 import { ROLE_HEADER } from "../api/roles.js";
 import type { HttpEnv } from "./context.js";
+import type { SignInCookie } from "./cookie.js";
 
 const LAST_ANSWER_MS = 250;
 
@@ -54,9 +55,10 @@ export function hostAndOrigin({
 }
 
 /** Finds out who is calling. Each route decides whom it lets in. */
-export function identify(tokens: Tokens): MiddlewareHandler<HttpEnv> {
+export function identify(tokens: Tokens, cookie: SignInCookie): MiddlewareHandler<HttpEnv> {
   return async (c, next) => {
-    const token = /^Bearer +(\S+) *$/i.exec(c.req.header("authorization") ?? "")?.[1];
+    // A proxy in front may have an Authorization of its own kind.
+    const token = /^Bearer +(\S+) *$/i.exec(c.req.header("authorization") ?? "")?.[1] ?? cookie.read(c);
     const role = c.req.header(ROLE_HEADER);
     if (role !== undefined && role !== "agent")
       throw new AgentdError("invalid_request", `the ${ROLE_HEADER} header can only be "agent"`);

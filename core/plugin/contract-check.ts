@@ -11,7 +11,7 @@ import { isRecord } from "../api/validation.js";
 import type { Process } from "./backend.js";
 import { API_VERSION, type Contribution, type Plugin } from "./plugin.js";
 
-const PARTS = ["backend", "agents", "panes", "prepare", "routes", "streams", "access"];
+const PARTS = ["backend", "agents", "panes", "prepare", "routes", "home", "streams", "access"];
 
 function fail(faults: readonly (string | false)[]): void {
   const found = faults.filter((fault) => fault !== false);

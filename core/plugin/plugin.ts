@@ -62,6 +62,8 @@ export interface Contribution<B = Backend> {
   readonly prepare?: Prepare;
   /** Mounted at `/plugins/<instance>/`. */
   readonly routes?: Routes;
+  /** The path among those routes of a console for people. The daemon's root, and sign-in links, lead to it. */
+  readonly home?: `/${string}`;
   /** WebSockets under the same prefix, by path. A path may have `:params`. */
   readonly streams?: Readonly<Record<string, Stream>>;
   /** By path as it is declared, such as `/ticks` or `GET /items/:id`; `*` covers the rest. Else `operator`. */

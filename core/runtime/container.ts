@@ -1,6 +1,7 @@
 import "reflect-metadata";
 import { container, type DependencyContainer } from "tsyringe";
 import type { Settings } from "../../config/schema.js";
+import { SignIns } from "../access/sign-ins.js";
 import { Tokens } from "../access/tokens.js";
 import { Conversations } from "../agents/conversations.js";
 import { Approvals } from "../commands/approvals.js";
@@ -42,7 +43,7 @@ export interface Values {
 // biome-ignore format: a list
 const SHARED: readonly (new (...dependencies: never[]) => unknown)[] = [
   Approvals, Backends, Commands, Conversations, Environments, Events, Idempotency, Inputs, Journal,
-  Policy, RegexThread, ScreenThread, SessionLog, Sessions, SessionStore, Starter, Terminals, Tokens,
+  Policy, RegexThread, ScreenThread, SessionLog, Sessions, SessionStore, SignIns, Starter, Terminals, Tokens,
 ];
 
 /** A container of its own for each runtime, so that one process can hold several. */

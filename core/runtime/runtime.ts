@@ -155,6 +155,7 @@ async function assemble(
     version: VERSION,
     pid: process.pid,
     url: address.url,
+    public_url: config.settings.server.publicUrl ?? null,
     started_at: startedAt,
     state_dir: stateDir,
     config_file: config.file ?? null,

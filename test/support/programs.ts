@@ -3,6 +3,7 @@ import { spawnSync } from "node:child_process";
 /** The programs that some tests drive, beyond a POSIX system's own. */
 export const OPTIONAL_PROGRAMS = [
   "tmux",
+  "chromium",
   "vim",
   "top",
   "nginx",

@@ -11,7 +11,8 @@ import { Sessions } from "../../sessions/sessions.js";
 import { Events } from "../../store/events.js";
 import { SessionLog } from "../../store/session-log.js";
 import { asciicastOf } from "../../terminal/recording/asciicast.js";
-import { eventStream } from "../event-stream.js";
+import { upgrade } from "../context.js";
+import { eventStream, serveEvents } from "../event-stream.js";
 import { type Route, route } from "../route.js";
 import { textStream } from "../text-stream.js";
 
@@ -30,7 +31,8 @@ export class HistoryRoutes {
       route({
         method: "GET",
         path: "/v1/events",
-        summary: "Follow events; resume with the Last-Event-ID header",
+        summary:
+          "Follow events, as server-sent events or over a WebSocket; resume with Last-Event-ID or `after`",
         role: "viewer",
         query: z.strictObject({
           after: queryInteger
@@ -48,6 +50,12 @@ export class HistoryRoutes {
             [null, query.session ?? event.session_id].includes(event.session_id) &&
             !caller.ended.aborted &&
             reachesEvent(caller, event, sessions);
+          if (c.env.upgrade)
+            return upgrade(
+              c,
+              (socket) =>
+                void serveEvents(socket, events, { after, isWanted }).catch(() => socket.close(1011)),
+            );
           const stream = eventStream(events, { after, isWanted, gone });
           return textStream(stream, { "content-type": "text/event-stream" });
         },

@@ -1,0 +1,3 @@
+export function Attention(): null {
+  return null;
+}

@@ -1,0 +1,4 @@
+import type { VNode } from "preact";
+export function Overview(): VNode {
+  return <div class="view" />;
+}

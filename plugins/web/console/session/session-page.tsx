@@ -1,0 +1,103 @@
+import type { SessionInfo } from "agentd/client";
+import {
+  FileDiff,
+  History,
+  MessagesSquare,
+  PanelRight,
+  ScrollText,
+  SearchX,
+  Terminal,
+  TriangleAlert,
+} from "lucide-preact";
+import type { VNode } from "preact";
+import { useState } from "preact/hooks";
+import { ApprovalStrip } from "../approvals/approval-strip.js";
+import { Changes, hasChanges } from "../changes/changes.js";
+import { Conversation } from "../conversation/conversation.js";
+import { Log } from "../log/log.js";
+import { Replay } from "../replay/replay.js";
+import { isWide } from "../state/preferences.js";
+import { go, hrefOf } from "../state/route.js";
+import { sessions } from "../state/store.js";
+import { ControlBanner } from "../terminal/control-banner.js";
+import { TerminalPane } from "../terminal/terminal-pane.js";
+import { Button } from "../ui/button.js";
+import { Empty } from "../ui/states.js";
+import { type Tab, Tabs } from "../ui/tabs.js";
+import { SessionHead } from "./session-head.js";
+import "./session.css";
+
+interface SessionTab extends Tab {
+  readonly view: (props: { session: SessionInfo }) => VNode;
+}
+
+function tabsOf(session: SessionInfo): SessionTab[] {
+  const streams = session.capabilities.terminal_streaming;
+  return [
+    ...(streams ? [{ id: "terminal", label: "Terminal", icon: Terminal, view: TerminalPane }] : []),
+    { id: "conversation", label: "Conversation", icon: MessagesSquare, view: Conversation },
+    { id: "log", label: "Log", icon: ScrollText, view: Log },
+    ...(hasChanges(session) ? [{ id: "changes", label: "Changes", icon: FileDiff, view: Changes }] : []),
+    ...(streams ? [{ id: "replay", label: "Replay", icon: History, view: Replay }] : []),
+  ];
+}
+
+export function SessionPage({ id, tab }: { id: string; tab: string | undefined }): VNode {
+  const [wantsAside, setWantsAside] = useState(true);
+  const session = sessions.value.get(id) ?? [...sessions.value.values()].findLast(({ name }) => name === id);
+  if (!session) {
+    return (
+      <Empty icon={SearchX} title="There is no such session">
+        <p>It was deleted or has expired, or this sign-in does not reach it.</p>
+        <a href="#/">Go to the sessions</a>
+      </Empty>
+    );
+  }
+  const tabs = tabsOf(session);
+  // A structured session's terminal is only a transcript of the same conversation.
+  const usual = session.mode === "structured" ? "conversation" : undefined;
+  const shown = tabs.find((each) => each.id === (tab ?? usual)) ?? tabs[0];
+  const View = shown?.view ?? Conversation;
+  const hasRoom = View === TerminalPane && isWide.value;
+  const hasAside = hasRoom && wantsAside;
+  return (
+    <div class="view session">
+      <SessionHead session={session} />
+      <div class="session-tabs">
+        <Tabs
+          label="Views of this session"
+          tabs={tabs}
+          selected={shown?.id ?? ""}
+          onSelect={(next) => go(hrefOf("sessions", id, next), { replace: true })}
+        />
+        {hasRoom && (
+          <Button
+            kind="quiet"
+            icon={PanelRight}
+            label="Show the conversation beside it"
+            pressed={wantsAside}
+            onClick={() => setWantsAside(!wantsAside)}
+          />
+        )}
+      </div>
+      {session.warnings.map((warning) => (
+        <div key={warning} class="notice warn">
+          <TriangleAlert size={15} aria-hidden="true" />
+          {warning}
+        </div>
+      ))}
+      <ControlBanner session={session} />
+      <div class="session-body">
+        <div class="view" role="tabpanel" aria-label={shown?.label}>
+          <View session={session} />
+          {View !== Conversation && !hasAside && <ApprovalStrip session={session} />}
+        </div>
+        {hasAside && (
+          <section class="view session-aside" aria-label="Conversation">
+            <Conversation session={session} />
+          </section>
+        )}
+      </div>
+    </div>
+  );
+}

@@ -1,0 +1,56 @@
+import type { LucideIcon } from "lucide-preact";
+import type { ComponentChildren, VNode } from "preact";
+import { useState } from "preact/hooks";
+import { attempt } from "./toasts.js";
+
+interface ButtonProps {
+  readonly kind?: "primary" | "danger" | "quiet";
+  readonly icon?: LucideIcon;
+  /** For a button with no text: its name, and its tooltip. */
+  readonly label?: string;
+  readonly type?: "submit";
+  readonly disabled?: boolean;
+  readonly pressed?: boolean;
+  readonly class?: string;
+  /** While a promise that it gives is pending, the button takes no click. What it throws becomes a toast. */
+  onClick?(event: MouseEvent): unknown;
+  readonly children?: ComponentChildren;
+}
+
+export function Button({
+  kind,
+  icon: Icon,
+  label,
+  type,
+  disabled,
+  pressed,
+  onClick,
+  children,
+  class: more,
+}: ButtonProps): VNode {
+  const [isBusy, setBusy] = useState(false);
+  function click(event: MouseEvent): void {
+    if (isBusy || !onClick) return;
+    void attempt(async () => {
+      const work = onClick(event);
+      if (!(work instanceof Promise)) return;
+      setBusy(true);
+      await work.finally(() => setBusy(false));
+    });
+  }
+  return (
+    <button
+      type={type ?? "button"}
+      class={["button", kind, !children && "icon-only", more].filter(Boolean).join(" ")}
+      disabled={disabled}
+      aria-busy={isBusy}
+      aria-pressed={pressed}
+      aria-label={label}
+      title={label}
+      onClick={click}
+    >
+      {Icon && <Icon size={16} aria-hidden="true" />}
+      {children}
+    </button>
+  );
+}
