@@ -13,6 +13,17 @@ const logEntrySchema = z.object({
 export const logPageSchema = z.object({
   entries: z.array(logEntrySchema),
   next: z.int().nullable().describe("The `after` of the next page; null on the last."),
+  previous: z
+    .int()
+    .nullable()
+    .optional()
+    .describe(
+      "When reading from the end, in place of `next`: the `before` of the earlier page; null on the first.",
+    ),
+  counts: z
+    .array(z.object({ kind: z.string(), count: z.int() }))
+    .optional()
+    .describe("With `count`: how many entries match on all pages, for each kind."),
 });
 
 export const eventSchema = z.object({
@@ -55,8 +66,17 @@ export type LogPage = z.output<typeof logPageSchema>;
 export interface LogQuery {
   /** Words that must all occur. A word matches by its beginning. */
   q?: string;
-  kind?: string;
+  /** Any of these. */
+  kind?: string | readonly string[];
   after?: number;
+  /** Only entries before this one. Without `after`, it reads from the end, as `last` does. */
+  before?: number;
+  /** Gives the last entries that match, still oldest first. */
+  last?: boolean;
+  /** Leaves out this many, at the end that is read from. */
+  skip?: number;
+  /** Adds `counts`. */
+  count?: boolean;
   limit?: number;
 }
 

@@ -11,6 +11,20 @@ function searchOf(words: string): string {
   return terms.map((word) => `"${word.replaceAll('"', '""')}"*`).join(" ") || '""';
 }
 
+/** The SQL that picks a query's entries, on all of its pages. */
+function conditionOf(sessionId: string, { q, kind = [], after = 0, before }: LogQuery) {
+  const filters: [sql: string, value: string | number][] = [
+    ["session_id = ?", sessionId],
+    ["seq > ?", after],
+  ];
+  const kinds = [kind].flat().filter(Boolean);
+  if (before !== undefined) filters.push(["seq < ?", before]);
+  if (kinds.length > 0) filters.push(["kind IN (SELECT value FROM json_each(?))", JSON.stringify(kinds)]);
+  if (q?.trim())
+    filters.push(["seq IN (SELECT rowid FROM log_search WHERE log_search MATCH ?)", searchOf(q)]);
+  return { where: filters.map(([sql]) => sql).join(" AND "), values: filters.map(([, value]) => value) };
+}
+
 /** Every session's structured log, with full-text search. */
 @injectable()
 export class SessionLog {
@@ -50,21 +64,27 @@ export class SessionLog {
     });
   }
 
-  read(sessionId: string, { q, kind, after = 0, limit = DEFAULT_LIMIT }: LogQuery): LogPage {
-    const filters: [sql: string, value: string | number][] = [
-      ["session_id = ?", sessionId],
-      ["seq > ?", after],
-    ];
-    if (kind) filters.push(["kind = ?", kind]);
-    if (q?.trim())
-      filters.push(["seq IN (SELECT rowid FROM log_search WHERE log_search MATCH ?)", searchOf(q)]);
+  read(sessionId: string, query: LogQuery): LogPage {
+    const { after, before, skip = 0, limit = DEFAULT_LIMIT } = query;
+    const fromEnd = query.last ?? (before !== undefined && after === undefined);
+    const { where, values } = conditionOf(sessionId, query);
     const rows = this.db.read<Omit<LogEntry, "data"> & { data: string }>(
-      `SELECT seq, at, kind, text, data FROM log WHERE ${filters.map(([sql]) => sql).join(" AND ")} ORDER BY seq LIMIT ?`,
-      ...filters.map(([, value]) => value),
+      `SELECT seq, at, kind, text, data FROM log WHERE ${where} ORDER BY seq ${fromEnd ? "DESC" : "ASC"} LIMIT ? OFFSET ?`,
+      ...values,
       limit + 1,
+      skip,
     );
     const entries = rows.slice(0, limit).map((row): LogEntry => ({ ...row, data: JSON.parse(row.data) }));
-    return { entries, next: rows.length > limit ? (entries.at(-1)?.seq ?? null) : null };
+    const onward = rows.length > limit ? (entries.at(-1)?.seq ?? null) : null;
+    const page = fromEnd
+      ? { entries: entries.reverse(), next: null, previous: onward }
+      : { entries, next: onward };
+    if (!query.count) return page;
+    const counts = this.db.read<{ kind: string; count: number }>(
+      `SELECT kind, count(*) AS count FROM log WHERE ${where} GROUP BY kind ORDER BY kind`,
+      ...values,
+    );
+    return { ...page, counts };
   }
 
   remove(sessionId: string): void {

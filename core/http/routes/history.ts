@@ -3,7 +3,7 @@ import { z } from "zod";
 import type { Settings } from "../../../config/schema.js";
 import { AgentdError } from "../../api/errors.js";
 import { type DaemonEvent, logPageSchema } from "../../api/history.js";
-import { queryInteger } from "../../api/quantities.js";
+import { queryFlag, queryInteger } from "../../api/quantities.js";
 import { parse } from "../../api/validation.js";
 import { reachesEvent } from "../../sessions/event-reach.js";
 import { requireStreaming } from "../../sessions/seat.js";
@@ -71,8 +71,12 @@ export class HistoryRoutes {
             .max(1000)
             .optional()
             .describe("Words that must all occur. A word matches by its beginning."),
-          kind: z.string().optional(),
+          kind: z.array(z.string()).max(100).optional().describe("Repeat it for any of several."),
           after: queryInteger.optional(),
+          before: queryInteger.optional().describe("Without `after`, it reads from the end, as `last` does."),
+          last: queryFlag.optional().describe("Gives the last entries that match, still oldest first."),
+          skip: queryInteger.optional().describe("Leaves out this many, at the end that is read from."),
+          count: queryFlag.optional().describe("Adds `counts`."),
           limit: queryInteger.pipe(z.int().min(1).max(10_000)).optional().describe("200 by default."),
         }),
         gives: logPageSchema,

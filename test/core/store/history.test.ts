@@ -50,6 +50,39 @@ describe("a session's log", () => {
     expect(pages).toEqual([texts.slice(0, 10), texts.slice(10, 20), texts.slice(20)]);
   });
 
+  test("is paged from its end too", async () => {
+    const texts = Array.from({ length: 25 }, (_, index) => `entry ${index}`);
+    const id = await logging(...texts);
+    const pages = [];
+    for (let before: number; before !== null; ) {
+      const page = await daemon.sessions.log(id, {
+        kind: "note",
+        limit: 10,
+        before,
+        last: !before || undefined,
+      });
+      pages.push(page.entries.map(({ text }) => text));
+      before = page.previous;
+    }
+    expect(pages).toEqual([texts.slice(15), texts.slice(5, 15), texts.slice(0, 5)]);
+  });
+
+  test("is filtered by several kinds, counted, and read from any place", async () => {
+    const id = await logging("one", "two", "three");
+    started.at(-1).sink.log({ kind: "other", text: "four" });
+    const read = (query: object) =>
+      daemon.sessions.log(id, { kind: ["note", "other"], limit: 2, skip: 1, ...query });
+    expect(await read({ count: true })).toMatchObject({
+      entries: [{ text: "two" }, { text: "three" }],
+      counts: [
+        { kind: "note", count: 3 },
+        { kind: "other", count: 1 },
+      ],
+    });
+    expect((await read({ last: true, skip: 2 })).entries).toMatchObject([{ text: "one" }, { text: "two" }]);
+    expect((await read({ q: "t", count: true })).counts).toEqual([{ kind: "note", count: 2 }]);
+  });
+
   test("is searched by words, within the session, and no search is a syntax error", async () => {
     await logging("npm test in another session");
     const id = await logging("npm test failed", "git push --force", "Café NOT open", "a\0b");
