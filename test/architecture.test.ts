@@ -24,7 +24,7 @@ const sources: Source[] = ["config", "core", "plugins"]
   .flatMap((folder) =>
     readdirSync(join(ROOT, folder), { recursive: true }).map((name) => join(folder, String(name))),
   )
-  .filter((path) => path.endsWith(".ts") && !path.startsWith("config/examples"))
+  .filter((path) => /\.tsx?$/.test(path) && !path.startsWith("config/examples"))
   .map((path) => ({ path, text: readFileSync(join(ROOT, path), "utf8") }));
 
 const withoutComments = (text: string) => text.replace(/^\s*\/\*[\s\S]*?\*\/|^\s*\/\/.*/gm, "");

@@ -8,7 +8,6 @@ import { Tokens } from "../access/tokens.js";
 import { createClient } from "../client/index.js";
 import type { LoadedPlugin } from "../plugin/loaded-plugin.js";
 import type { Logger } from "../plugin/plugin.js";
-import { Backends } from "../sessions/backends.js";
 import type { Address } from "../sessions/starter.js";
 import { BrowserEntry } from "./browser-entry.js";
 import type { HttpEnv } from "./context.js";
@@ -58,7 +57,6 @@ export class App {
     @inject(BrowserEntry) browserEntry: BrowserEntry,
     @inject(SignInCookie) cookie: SignInCookie,
     @inject(Tokens) tokens: Tokens,
-    @inject(Backends) backends: Backends,
     @inject("plugins") plugins: readonly LoadedPlugin[],
     @inject("daemon") daemon: Daemon,
     @inject("settings") { server, limits }: Settings,
@@ -83,7 +81,7 @@ export class App {
         summary: "Show this document",
         role: "viewer",
         gives: z.custom<object>(),
-        handle: () => openApiDocument(routes, backends.all, daemon.info().version),
+        handle: () => openApiDocument(routes, plugins, daemon.info().version),
       }),
     ];
 

@@ -3,7 +3,7 @@ import { ERRORS } from "../api/errors.js";
 import { eventSchema } from "../api/history.js";
 import { sessionSchema } from "../api/session.js";
 import { isRecord, jsonSchemaOf } from "../api/validation.js";
-import type { ConfiguredBackend } from "../sessions/backends.js";
+import type { LoadedPlugin } from "../plugin/loaded-plugin.js";
 import type { Route } from "./route.js";
 
 const errorSchema = z.object({
@@ -66,10 +66,10 @@ function operationOf(route: Route): object {
   };
 }
 
-/** The OpenAPI 3.1 document. Each backend's session options are the schema `SessionOptions.<backend>`. */
+/** The OpenAPI 3.1 document. A backend's `options` are the schema `SessionOptions.<name>`, and a plugin's `with` is `SessionSettings.<name>`. */
 export function openApiDocument(
   routes: readonly Route[],
-  backends: readonly ConfiguredBackend[],
+  plugins: readonly LoadedPlugin[],
   version: string,
 ): object {
   const paths: Record<string, Record<string, object>> = {
@@ -88,9 +88,15 @@ export function openApiDocument(
     const path = route.path.replace(/:(\w+)/g, "{$1}");
     paths[path] = { ...paths[path], [route.method.toLowerCase()]: operationOf(route) };
   }
-  const options = backends.map(({ name, backend }) => {
-    const key = `SessionOptions.${name}`;
-    const schema = JSON.stringify(jsonSchemaOf(backend.sessionOptions ?? z.strictObject({})));
+  const declared = plugins.flatMap(({ name, instance, failure }) => {
+    const { backend, prepare } = (failure === undefined && instance) || {};
+    return [
+      ...(backend ? [{ key: `SessionOptions.${name}`, given: backend.sessionOptions }] : []),
+      ...(prepare ? [{ key: `SessionSettings.${name}`, given: prepare.settings }] : []),
+    ];
+  });
+  const options = declared.map(({ key, given }) => {
+    const schema = JSON.stringify(jsonSchemaOf(given ?? z.strictObject({})));
     // A schema's references to its own parts start from the document's root once it is in there.
     return [key, JSON.parse(schema.replaceAll('"$ref":"#', `"$ref":"#/components/schemas/${key}`))];
   });

@@ -40,7 +40,13 @@ test("webhooks and commands hear of changes in order, and one that fails holds n
   await expect
     .poll(() => heard)
     .toMatchObject([
-      { key: "k", on: "needs_input", text: expect.stringContaining(approval.id), session: { id: puppet.id } },
+      {
+        key: "k",
+        on: "needs_input",
+        url: `${daemon.url}/#/approvals/${approval.id}`,
+        text: expect.stringContaining(approval.id),
+        session: { id: puppet.id },
+      },
       { key: "k", on: "idle", text: "puppet fixer is idle" },
     ]);
   await expect

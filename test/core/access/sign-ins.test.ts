@@ -1,0 +1,127 @@
+import { once } from "node:events";
+import { expect, test, vi } from "vitest";
+import { WebSocket } from "ws";
+import { newUser } from "../../support/cli.js";
+import { sharedDaemon, startDaemon, type TestDaemon } from "../../support/daemon.js";
+import { filesWith } from "../../support/environments.js";
+
+const CONFIG = { plugins: { pty: {}, web: {} } };
+const daemon = sharedDaemon(CONFIG);
+
+/** Opens a link as a browser would, and gives what that browser can then do. */
+async function follow(url: string, held = "") {
+  const response = await fetch(url, { redirect: "manual", headers: { cookie: held, connection: "close" } });
+  const setCookie = response.headers.get("set-cookie");
+  const cookie = setCookie?.split(";")[0] ?? held;
+  const call = (at: TestDaemon, method: string, path: string, headers = {}) =>
+    at.http(method, path, undefined, { authorization: "", cookie, ...headers });
+  return { status: response.status, location: response.headers.get("location"), setCookie, cookie, call };
+}
+
+test("a link signs one browser in, across restarts, until it is revoked", async () => {
+  const first = await startDaemon(CONFIG);
+  const { id } = await first.sh("cat");
+  const { url } = await first.client.tokens.signInLink({ name: "laptop", session: id });
+  expect((await fetch(url, { method: "HEAD" })).headers.get("set-cookie")).toBeNull();
+  const browser = await follow(url);
+  expect(browser).toMatchObject({
+    status: 303,
+    location: `../#/sessions/${id}`,
+    setCookie: expect.stringMatching(/HttpOnly; SameSite=Lax$/),
+  });
+  expect(await follow(url)).toMatchObject({ status: 401, setCookie: null });
+  await first.close();
+
+  const second = await startDaemon(CONFIG, first.stateDir);
+  expect((await browser.call(second, "GET", "/v1/me")).body).toMatchObject({
+    name: "laptop",
+    role: "owner",
+    kind: "sign_in",
+  });
+  expect(filesWith(second.stateDir, browser.cookie.split("=")[1])).toEqual([]);
+  const socket = new WebSocket(`${second.url}/v1/events?after=0`, { headers: { cookie: browser.cookie } });
+  const types = [];
+  socket.on("message", (data) => types.push(JSON.parse(String(data)).type));
+  await expect.poll(() => types.slice(0, 2)).toEqual(["position", "session.created"]);
+  const closed = once(socket, "close");
+  await second.client.tokens.revoke("laptop");
+  expect((await closed)[0]).toBe(1008);
+  expect((await browser.call(second, "GET", "/v1/me")).status).toBe(401);
+});
+
+test("a link expires unused, and gives no more than its maker has, for no longer", async () => {
+  const stale = await daemon.client.tokens.signInLink();
+  const clock = vi.spyOn(Date, "now").mockReturnValue(Date.parse(stale.expires_at) + 1);
+  const { status } = await follow(stale.url).finally(() => clock.mockRestore());
+  expect(status).toBe(401);
+
+  const maker = await daemon.holderOf({ role: "operator", sessions: [] });
+  const browser = await follow((await maker.client.tokens.signInLink()).url);
+  expect((await browser.call(daemon, "GET", "/v1/me")).body).toMatchObject({
+    role: "operator",
+    sessions: [],
+  });
+  await daemon.client.tokens.revoke(maker.id);
+  expect((await browser.call(daemon, "GET", "/v1/me")).status).toBe(401);
+});
+
+test("the cookie counts only from the daemon's own pages, and signing out ends it", async () => {
+  const { call } = await follow((await daemon.client.tokens.signInLink()).url);
+  const statusWith = async (headers: object) => (await call(daemon, "GET", "/v1/sessions", headers)).status;
+  expect(await statusWith({ "sec-fetch-site": "same-origin" })).toBe(200);
+  expect(await statusWith({ "sec-fetch-site": "same-site" })).toBe(401);
+  expect(await statusWith({ origin: "http://127.0.0.1:1" })).toBe(403);
+  await call(daemon, "POST", "/v1/sign-out");
+  expect(await statusWith({})).toBe(401);
+});
+
+test("a share link lets anybody watch one session, and no other token works as a link", async () => {
+  const [shown, other] = [await daemon.sh("cat"), await daemon.sh("cat")];
+  const { url, token_id } = await daemon.client.tokens.shareLink({ session: shown.id });
+  for (const { call } of [await follow(url), await follow(url)]) {
+    expect((await call(daemon, "GET", `/v1/sessions/${shown.id}/screen`)).status).toBe(200);
+    expect((await call(daemon, "GET", `/v1/sessions/${other.id}/screen`)).status).toBe(404);
+    expect((await call(daemon, "POST", `/v1/sessions/${shown.id}/stop`)).status).toBe(403);
+  }
+  const owner = await follow((await daemon.client.tokens.signInLink()).url);
+  expect(await follow(url, owner.cookie)).toMatchObject({ status: 303, setCookie: null });
+  await daemon.client.tokens.revoke(token_id);
+  const viewer = await daemon.holderOf({ role: "viewer", sessions: [shown.id] });
+  for (const refused of [
+    url,
+    ...[viewer.token, daemon.token].map((token) => `${daemon.url}/sign-in/${token}`),
+  ])
+    expect((await follow(refused)).status).toBe(401);
+});
+
+test("the console is served under a proxy's prefix, with a strict policy, and nothing else is", async () => {
+  const { url, client } = await startDaemon({
+    ...CONFIG,
+    server: { publicUrl: "https://box.example/agentd" },
+  });
+  const link = (await client.tokens.signInLink({ public: true })).url;
+  expect((await follow(link.replace("https://box.example", url))).setCookie).toContain("Secure");
+  const page = await fetch(`${url}/agentd/`);
+  expect(page.url).toBe(`${url}/agentd/plugins/web/`);
+  expect(page.headers.get("content-security-policy")).toMatch(
+    /default-src 'none'; script-src 'self';.*frame-ancestors 'none'/,
+  );
+  expect((await fetch(`${url}/plugins/web`)).url).toBe(`${url}/plugins/web/`);
+  for (const path of ["..%2Findex.js", "assets/..%2F..%2Findex.js", "routes.js"])
+    expect((await fetch(`${url}/plugins/web/${path}`)).status).toBe(404);
+});
+
+test("`agentd open` hands the link to a browser, and for a phone says what it needs", async () => {
+  const user = newUser();
+  expect(await user.ok(["open"], { env: { BROWSER: "false" } })).toMatch(
+    /^http:\/\/127\.0\.0\.1:\d+\/sign-in\/\S+$/,
+  );
+  expect(await user.agentd(["open"], { env: { BROWSER: "true" } })).toMatchObject({
+    stdout: "",
+    stderr: expect.stringContaining("opened"),
+  });
+  expect(await user.agentd(["open", "--phone"])).toMatchObject({
+    status: 1,
+    stderr: expect.stringContaining("server.publicUrl"),
+  });
+});
