@@ -7,7 +7,7 @@ import { judgeMessage } from "./message-policy.js";
 
 /**
  * How an agent's start of a coding agent is shown and judged. `asked` is the part of `request` that the agent itself
- * wrote: a program or arguments of its choosing could turn the teammate's permission requests off.
+ * wrote: a program, arguments or variables of its choosing could turn the teammate's permission requests off.
  */
 export function teammateOf(
   { name, agent }: Adapter,
@@ -17,13 +17,14 @@ export function teammateOf(
 ): Omit<Teammate, "freeBackend"> {
   const line = [...(command ?? [name]), ...args].map(quoted).join(" ");
   const isChosen =
-    agent.backend === undefined && (asked.command !== undefined || Boolean(asked.args?.length));
+    agent.backend === undefined &&
+    [asked.command, asked.args, Object.keys(asked.env ?? {})].some((given) => given?.length);
   return {
     text: prompt === undefined ? line : `${line}\nwith the prompt: ${prompt}`,
     async judge(level, place) {
       const more = isChosen
         ? [
-            judgementOf("high", "chooses a coding agent's program or arguments", level),
+            judgementOf("high", "chooses a coding agent's program, arguments or variables", level),
             await policy.judge(line, level, place),
           ]
         : [];

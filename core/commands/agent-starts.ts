@@ -9,6 +9,7 @@ import type { Place } from "../policy/risk/rater.js";
 import { Backends } from "../sessions/backends.js";
 import { isRemoteShell } from "../sessions/environment/default-shell.js";
 import { Environments } from "../sessions/environment/environments.js";
+import { layered } from "../sessions/environment/layers.js";
 import { Steps } from "../sessions/environment/steps.js";
 import type { Session } from "../sessions/session.js";
 import { Sessions } from "../sessions/sessions.js";
@@ -71,7 +72,7 @@ export class AgentStarts {
     // A companion takes from its caller only what its parent is known to have had.
     const [request, dropped] = plan.parent
       ? [inherited.request, []]
-      : await this.#withoutHeldOfCaller(inherited.request, agent, level);
+      : await this.#withoutHeldOfCaller(inherited.request, agent, level, teammate !== undefined);
 
     const { backend } = await this.backends.choose(request.backend);
     const { command, cwd, envFiles } = this.environments.placeOf(request, backend.local === true);
@@ -167,27 +168,29 @@ export class AgentStarts {
 
   /**
    * A caller's variables come along unchosen, so those that would need approval are left behind rather than asked
-   * about. A person who lends their token to an agent vouches for theirs, and agentd for those that it gave.
+   * about. For a teammate that is any, as one such as HOME can turn its permission requests off. A person who lends
+   * their token to an agent vouches for theirs, and agentd for those that it gave.
    */
   async #withoutHeldOfCaller(
     request: SessionRequest,
     agent: Principal,
     level: SecurityLevel,
-  ): Promise<[SessionRequest, dropped: string[]]> {
+    isTeammate: boolean,
+  ): Promise<[SessionRequest, runCode: string[]]> {
     const { caller } = request;
     if (!caller?.env || !this.tokens.isAgents(agent)) return [request, []];
-    const creator = this.sessions.creatorOf(agent);
-    const wasGiven = creator && this.environments.gave(creator);
-    const chosen = Object.entries(caller.env).filter(([name, value]) => !wasGiven?.(name, value));
-    const dropped = (await heldVariables(Object.fromEntries(chosen), level, this.policy)).map(
-      ({ name }) => name,
+    const given = this.environments.givenTo(this.sessions.creatorOf(agent));
+    const chosen = Object.fromEntries(
+      Object.entries(caller.env).filter(([name, value]) => !given.has(name, value)),
     );
-    const env = Object.fromEntries(
-      Object.entries(caller.env).flatMap(([name, value]) => {
-        const kept = dropped.includes(name) ? process.env[name] : value;
-        return kept === undefined ? [] : [[name, kept]];
-      }),
-    );
-    return [{ ...request, caller: { ...caller, env } }, dropped];
+    const runCode = (await heldVariables(chosen, level, this.policy)).map(({ name }) => name);
+    const restored = (isTeammate ? Object.keys(chosen) : runCode).map((name) => [
+      name,
+      given.valueOf(name) ?? null,
+    ]);
+    return [
+      { ...request, caller: { ...caller, env: layered(caller.env, Object.fromEntries(restored)) } },
+      runCode,
+    ];
   }
 }

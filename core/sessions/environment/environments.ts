@@ -58,11 +58,18 @@ export class Environments {
     };
   }
 
-  /** Whether a session was started with this very variable. */
-  gave(session: Session): (name: string, value: string) => boolean {
-    const id = session.record.parent ?? session.id;
+  /** What is known of the variables that a session was started with. Where a value is not, the daemon's stands in. */
+  givenTo(session: Session | undefined): {
+    has(name: string, value: string): boolean;
+    valueOf(name: string): string | null | undefined;
+  } {
+    const id = session?.record.parent ?? session?.id ?? "";
     const [marks, mark] = [this.store.get(id)?.final, this.#markerFor(id)];
-    return (name, value) => marks?.[name] === mark(name, value);
+    const known = (session && this.#copies.get(session)) ?? this.#fromDaemon();
+    return {
+      has: (name, value) => marks?.[name] === mark(name, value),
+      valueOf: (name) => (Object.hasOwn(known, name) ? known[name] : undefined),
+    };
   }
 
   /** Resolves a new execution's variables, and runs its steps. */

@@ -1,8 +1,9 @@
 import { join } from "node:path";
-import type { CreateSession } from "agentd/client";
+import { type CreateSession, createClient } from "agentd/client";
 import { describe, expect, test } from "vitest";
 import { startPuppet, withPuppets } from "../../support/agents/puppet.js";
 import { sharedDaemon } from "../../support/daemon.js";
+import { variablesOf } from "../../support/environments.js";
 import { scratch } from "../../support/scratch.js";
 
 // The puppet only names these actions. It never carries one out.
@@ -125,6 +126,16 @@ describe("an agent", () => {
     expect([state, approval.command]).toEqual(["starting", "puppet --never-ask\nwith the prompt: hi"]);
     await daemon.client.approvals.decide(approval.id, { decision: "approve" });
     await daemon.sees(id, "heard hi");
+    expect((await start({ env: { HOME: "/tmp" } })).state).toBe("starting");
     await expect(start({ prompt: "!echo forbidden" })).rejects.toMatchObject({ code: "denied_by_policy" });
+  });
+
+  test("hands a teammate the variables that it was given, and none that it has changed", async () => {
+    const leader = await variablesOf(daemon.client, { env: { KEY: "given", CONFIG_DIR: "given" } });
+    const env = { ...leader.env, CONFIG_DIR: "changed", ADDED: "1" };
+    const agent = createClient({ url: daemon.url, token: leader.env.AGENTD_TOKEN });
+    const { id } = await agent.sessions.create({ agent: "puppet", caller: { env } });
+    const { KEY, CONFIG_DIR, ADDED } = (await variablesOf(daemon.client, { parent: id })).env;
+    expect([KEY, CONFIG_DIR, ADDED]).toEqual(["given", "given", undefined]);
   });
 });
