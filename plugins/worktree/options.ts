@@ -1,0 +1,25 @@
+import { z } from "agentd/plugin";
+
+const glob = z.string().regex(/^(?!\/|(.*\/)?\.\.(\/|$)).+$/, "must be a path inside the repository");
+const recipe = {
+  folder: z.string().min(1).optional(),
+  copy: z.array(glob).optional(),
+  setup: z.union([z.string().min(1), z.tuple([z.string().min(1)], z.string())]).optional(),
+};
+
+/** How worktrees are made, for all repositories and for single ones by path. */
+export const optionsSchema = z.strictObject({
+  ...recipe,
+  repositories: z.record(z.string(), z.strictObject(recipe)).default({}),
+});
+export type Options = z.infer<typeof optionsSchema>;
+export type Recipe = Omit<Options, "repositories">;
+
+const name = z
+  .string()
+  .max(200)
+  .regex(/^[^-\p{Cc}]\P{Cc}*$/u, "must be a name that does not start with -");
+
+/** A request's `with.worktree`. */
+export const settingsSchema = z.strictObject({ branch: name, base: name.optional() });
+export type Settings = z.infer<typeof settingsSchema>;

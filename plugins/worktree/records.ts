@@ -1,0 +1,81 @@
+import { createHash } from "node:crypto";
+import { mkdirSync, readdirSync, readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { type Logger, messageOf, z } from "agentd/plugin";
+import { Git } from "./git.js";
+
+const worktreeSchema = z.looseObject({
+  format: z.literal(1),
+  path: z.string(),
+  /** The repository's common Git folder, and this worktree's own within it. */
+  repository: z.string(),
+  gitDir: z.string(),
+  branch: z.string(),
+  base: z.object({ ref: z.string().nullable(), commit: z.string() }),
+  /** False for a worktree that the user made. */
+  isOurs: z.boolean(),
+  /** The commit at which agentd made the branch, if it did. */
+  branchedAt: z.string().nullable(),
+  /** The session whose set-up has not finished. */
+  unfinishedBy: z.string().nullable(),
+  /** The digests of the files that were copied in, by path. */
+  copied: z.record(z.string(), z.string()),
+});
+export type Worktree = z.infer<typeof worktreeSchema>;
+
+export function digestOf(content: string | Uint8Array): string {
+  return createHash("sha256").update(content).digest("hex");
+}
+
+export function idOf(path: string): string {
+  return digestOf(path).slice(0, 12);
+}
+
+/** Git for a worktree. It ignores the `.git` file, which an agent could point at another repository. */
+export function gitOf({ path, gitDir }: Worktree): Git {
+  return new Git(path, { GIT_DIR: gitDir, GIT_WORK_TREE: path });
+}
+
+/** The worktrees that sessions have used, one file each. */
+export class Records {
+  readonly #byPath = new Map<string, Worktree>();
+
+  constructor(
+    private readonly folder: string,
+    log: Logger,
+  ) {
+    mkdirSync(folder, { recursive: true });
+    for (const name of readdirSync(folder).filter((file) => file.endsWith(".json"))) {
+      try {
+        const worktree = worktreeSchema.parse(JSON.parse(readFileSync(join(folder, name), "utf8")));
+        this.#byPath.set(worktree.path, worktree);
+      } catch (error) {
+        log.warn(`skipped the worktree record ${name}: ${messageOf(error)}`);
+      }
+    }
+  }
+
+  list(): Worktree[] {
+    return [...this.#byPath.values()];
+  }
+
+  get(path: string): Worktree | undefined {
+    return this.#byPath.get(path);
+  }
+
+  save(worktree: Worktree): void {
+    const file = this.#fileOf(worktree);
+    writeFileSync(`${file}.new`, JSON.stringify(worktree), { flush: true });
+    renameSync(`${file}.new`, file);
+    this.#byPath.set(worktree.path, worktree);
+  }
+
+  forget(worktree: Worktree): void {
+    rmSync(this.#fileOf(worktree), { force: true });
+    this.#byPath.delete(worktree.path);
+  }
+
+  #fileOf({ path }: Worktree): string {
+    return join(this.folder, `${idOf(path)}.json`);
+  }
+}

@@ -1,0 +1,75 @@
+import { realpath } from "node:fs/promises";
+import { AgentdError } from "agentd/plugin";
+import { fieldsOf, Git } from "./git.js";
+import type { Worktree } from "./records.js";
+
+export function refusal(message: string, hint: string): AgentdError {
+  return new AgentdError("prepare_failed", message, { hint });
+}
+
+export function isInside(folder: string, path: string): boolean {
+  return path === folder || path.startsWith(`${folder}/`);
+}
+
+/** The common Git folder of the repository that holds `cwd`, and where in its working files `cwd` is. */
+export async function locate(cwd: string) {
+  const git = new Git(cwd);
+  const common = await git.maybe("rev-parse", "--path-format=absolute", "--git-common-dir");
+  if (!common)
+    throw refusal(
+      `${cwd} is not in a Git repository that git will open`,
+      "Start from a repository's folder.",
+    );
+  return { repository: await realpath(common), prefix: await git.text("rev-parse", "--show-prefix") };
+}
+
+/** Git's own list of a repository's worktrees. The first is the main folder. */
+export async function checkoutsOf(repository: string) {
+  const git = new Git(repository);
+  const listed = await git.text("worktree", "list", "--porcelain", "-z");
+  const [main, ...linked] = listed
+    .split("\0\0")
+    .filter(Boolean)
+    .map((entry) => {
+      const lines = fieldsOf(entry);
+      const after = (start: string) => lines.find((line) => line.startsWith(start))?.slice(start.length);
+      return {
+        path: after("worktree ") ?? "",
+        branch: after("branch refs/heads/"),
+        isBare: lines.includes("bare"),
+        isLocked: after("locked") !== undefined,
+      };
+    });
+  if (!main) throw new Error(`git lists no worktree for ${repository}`);
+  // For a submodule, git lists its Git folder in place of its files.
+  if (!main.isBare && main.path === repository)
+    main.path = (await git.maybe("rev-parse", "--show-toplevel")) ?? main.path;
+  return { main, linked };
+}
+
+/** What `name` means where the caller is. A branch is kept by name, to follow it after a rebase. */
+export async function baseOf(git: Git, name: string, branch: string): Promise<Worktree["base"]> {
+  const commit = await git.commitOf(name);
+  if (!commit)
+    throw name === "HEAD"
+      ? refusal("the current branch has no commits yet", "Make a first commit, or name a base.")
+      : refusal(
+          `the base "${name}" is not a commit of this repository`,
+          "Check its name, or fetch it first.",
+        );
+  const ref = await git.maybe("rev-parse", "--symbolic-full-name", name);
+  return { commit, ref: ref?.startsWith("refs/") && ref !== `refs/heads/${branch}` ? ref : null };
+}
+
+/** The remote branch of this name, if there is one. Of several, origin's. */
+export async function remoteBranchOf(git: Git, branch: string): Promise<string | undefined> {
+  const refs = await git.text("for-each-ref", "--format=%(refname)", `refs/remotes/*/${branch}`);
+  const found = refs.split("\n").filter(Boolean);
+  const preferred = found.find((ref) => ref === `refs/remotes/origin/${branch}`);
+  if (!preferred && found.length > 1)
+    throw refusal(
+      `several remotes have "${branch}": ${found.join(", ")}`,
+      "Make the local branch from one of them first.",
+    );
+  return preferred ?? found[0];
+}

@@ -1,0 +1,56 @@
+import { existsSync } from "node:fs";
+import { resolve } from "node:path";
+import { AgentdError, type Prepare, z } from "agentd/plugin";
+import { Git } from "./git.js";
+import { type Settings, settingsSchema } from "./options.js";
+import { locate, refusal } from "./repository.js";
+import type { Worktrees } from "./worktrees.js";
+
+const savedSchema = z.looseObject({
+  format: z.literal(1),
+  repository: z.string(),
+  path: z.string(),
+  prefix: z.string(),
+});
+
+/** Moves a session into its branch's worktree. With no `widens`, an agent needs a person for any other branch. */
+export function worktreeStep(worktrees: Worktrees): Prepare<Settings> {
+  return {
+    settings: settingsSchema,
+    async check({ settings: { branch }, backend, local }) {
+      if (!local)
+        throw new AgentdError(
+          "capability_missing",
+          `a worktree is made on the daemon's machine, whose files backend "${backend}" does not share`,
+          { hint: "Use a local backend, such as tmux or pty." },
+        );
+      if (
+        branch === "HEAD" ||
+        branch === "@" ||
+        (await new Git("/").maybe("check-ref-format", `refs/heads/${branch}`)) === undefined
+      )
+        throw new AgentdError("invalid_request", `"${branch}" is not a valid branch name`);
+    },
+    async setUp(start) {
+      const { cwd, origin } = start;
+      if (!cwd) throw refusal("a worktree needs a folder to start from", "Give a cwd in a repository.");
+      const earlier = savedSchema.safeParse(origin?.saved).data;
+      // A resumed session's worktree may have been removed since.
+      const isGone = earlier && !existsSync(cwd);
+      const { repository, prefix } = isGone ? earlier : await locate(cwd);
+      if (origin?.kind === "child" && repository !== earlier?.repository)
+        throw refusal(
+          "an agent's new session must stay in the repository of its creator's worktree",
+          "Leave out cwd, or ask a person to start it.",
+        );
+      const { path, branch } = await worktrees.open(repository, isGone ? repository : cwd, start);
+      const subfolder = resolve(path, prefix);
+      return {
+        cwd: existsSync(subfolder) ? subfolder : path,
+        details: { worktree: path, branch },
+        saved: { format: 1, repository, path, prefix },
+      };
+    },
+    undo: ({ id, saved }) => worktrees.undo(id, savedSchema.parse(saved).path),
+  };
+}

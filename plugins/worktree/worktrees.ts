@@ -1,0 +1,248 @@
+import { existsSync } from "node:fs";
+import { mkdir, realpath, rm } from "node:fs/promises";
+import { basename, join } from "node:path";
+import {
+  AgentdError,
+  configuredPath,
+  endProcesses,
+  messageOf,
+  type PrepareContext,
+  type SessionInfo,
+  type SetupContext,
+} from "agentd/plugin";
+import { copyUntracked, runSetup } from "./furnish.js";
+import { Git } from "./git.js";
+import type { Options, Recipe, Settings } from "./options.js";
+import { gitOf, idOf, Records, type Worktree } from "./records.js";
+import { baseOf, checkoutsOf, isInside, refusal, remoteBranchOf } from "./repository.js";
+import { Turns } from "./turns.js";
+import { isUnmerged, unsavedWorkOf } from "./unsaved.js";
+
+type Start = PrepareContext<Settings>;
+type Branch = Pick<Worktree, "repository" | "branch">;
+
+/** Makes, shares and removes worktrees. A branch has one turn for a whole set-up, and a repository one for git's own lists. */
+export class Worktrees {
+  readonly records: Records;
+  readonly #turns = new Turns();
+  /** By path, the session that made a worktree, until another joins it. */
+  readonly #makers = new Map<string, string>();
+
+  constructor(private readonly context: SetupContext<Options>) {
+    this.records = new Records(join(context.stateDir, "worktrees"), context.log);
+  }
+
+  /** Rolls back each set-up that a crash cut short. */
+  async recover(): Promise<void> {
+    for (const worktree of this.records.list()) {
+      const { unfinishedBy: session, path } = worktree;
+      if (!session) continue;
+      await this.#onBranch(worktree, async () => {
+        if (this.records.get(path) !== worktree) return;
+        await endProcesses({ session });
+        await this.#rollBack(worktree, session);
+      }).catch((error) => this.context.log.warn(`could not roll back ${path}: ${messageOf(error)}`));
+    }
+  }
+
+  /** The branch's worktree. `from` is the folder in which the base's name is read. */
+  open(repository: string, from: string, start: Start): Promise<Worktree> {
+    const { branch } = start.settings;
+    start.progress(`preparing the worktree of ${branch}`);
+    return this.#onBranch({ repository, branch }, () => this.#open(repository, from, start), start.abort);
+  }
+
+  async undo(session: string, path: string): Promise<void> {
+    const worktree = this.records.get(path);
+    if (!worktree) return;
+    await this.#onBranch(worktree, async () => {
+      if (this.#makers.get(path) === session) await this.#rollBack(worktree, session);
+    });
+  }
+
+  /** Even with `force`, a branch with unmerged commits stays. */
+  async remove(worktree: Worktree, force: boolean): Promise<void> {
+    const { path, branch, repository, branchedAt } = worktree;
+    const kept = (why: string, hint: string) =>
+      new AgentdError("worktree_kept", `the worktree of ${branch} ${why}`, { status: 409, hint });
+    const checkIdle = () => {
+      if (this.liveIn(worktree).length > 0 || this.records.get(path)?.unfinishedBy)
+        throw kept("has a live session", "Stop that first.");
+    };
+    checkIdle();
+    await this.#onBranch(worktree, async () => {
+      if (!this.records.get(path)) return;
+      if (!worktree.isOurs && existsSync(path))
+        throw kept("was not made by agentd", "Use git worktree remove.");
+      if (existsSync(join(worktree.gitDir, "locked")))
+        throw kept("is locked", "Use git worktree unlock first.");
+      const unsaved = force ? [] : await unsavedWorkOf(worktree);
+      if (unsaved.length > 0)
+        throw kept(`has ${unsaved.join(" and ")}`, "Commit and merge the work, or use --force.");
+      const tip = branchedAt ? await new Git(repository).commitOf(`refs/heads/${branch}`) : undefined;
+      const spentAt = tip && !(await isUnmerged(worktree, tip)) ? tip : null;
+      checkIdle();
+      await this.#discard(worktree, spentAt);
+    });
+  }
+
+  liveIn({ path }: Worktree): SessionInfo[] {
+    return this.context.sessions
+      .list()
+      .filter(
+        ({ state, cwd, details }) =>
+          state !== "exited" && (details.worktree === path || isInside(path, cwd ?? "")),
+      );
+  }
+
+  async #open(repository: string, from: string, start: Start): Promise<Worktree> {
+    const { branch, base: baseName = "HEAD" } = start.settings;
+    const git = new Git(repository);
+    const { main, linked } = await this.#turns.take(repository, () => checkoutsOf(repository));
+    if (main.branch === branch)
+      throw refusal(
+        `"${branch}" is checked out in the main folder, ${main.path}`,
+        "Name another branch, or switch that folder to another one.",
+      );
+    // A worktree in the middle of a rebase is on no branch.
+    const existing =
+      linked.find((one) => one.branch === branch) ??
+      linked.find((one) => !one.branch && this.records.get(one.path)?.branch === branch);
+    const known = this.records
+      .list()
+      .find(
+        (one) =>
+          (existing ? one.path === existing.path : one.repository === repository) && one.branch === branch,
+      );
+    if (existing && existsSync(existing.path) && known?.unfinishedBy)
+      throw refusal(
+        `the set-up of ${existing.path} never finished`,
+        "Restart the daemon to roll it back, or remove it with git worktree remove.",
+      );
+    const base = known && !start.settings.base ? known.base : await baseOf(new Git(from), baseName, branch);
+    const common = {
+      format: 1,
+      repository,
+      branch,
+      base,
+      unfinishedBy: null,
+      branchedAt: null,
+      copied: {},
+    } as const;
+    if (existing && existsSync(existing.path)) {
+      const { path } = existing;
+      const worktree = known ?? {
+        ...common,
+        path,
+        isOurs: false,
+        gitDir: await gitDirOf(path, repository),
+        copied: this.records.get(path)?.copied ?? {},
+      };
+      this.#makers.delete(path);
+      this.records.save(worktree);
+      return worktree;
+    }
+    if (existing) await this.#turns.take(repository, () => git.text("worktree", "remove", existing.path));
+
+    const recipe = await this.#recipeFor(main.path);
+    const path = await this.#placeFor(main.path, branch, recipe);
+    const isNew = !(await git.commitOf(`refs/heads/${branch}`));
+    const remote = isNew ? await remoteBranchOf(git, branch) : undefined;
+    const branchedAt = isNew ? ((remote && (await git.commitOf(remote))) ?? base.commit) : null;
+    let worktree: Worktree = {
+      ...common,
+      path,
+      gitDir: "",
+      isOurs: true,
+      branchedAt,
+      unfinishedBy: start.id,
+    };
+    this.records.save(worktree);
+    try {
+      await this.#turns.take(repository, async () => {
+        if (branchedAt)
+          await git.text("branch", remote ? "--track" : "--no-track", "--", branch, remote ?? branchedAt);
+        await git.text("worktree", "add", "--no-checkout", "--", path, branch);
+      });
+      worktree.gitDir = await gitDirOf(path, repository);
+      await (await gitOf(worktree).withTrustedFilters()).bytes(["reset", "--hard", "--quiet"], {
+        abort: start.abort,
+      });
+      if (!main.isBare) worktree.copied = await copyUntracked(main.path, path, recipe.copy ?? [], start);
+      if (recipe.setup) await runSetup(recipe.setup, worktree, main.path, start);
+      worktree = { ...worktree, unfinishedBy: null };
+      this.records.save(worktree);
+    } catch (error) {
+      await this.#rollBack(worktree, start.id).catch((fault) =>
+        start.output(`could not roll back ${path}: ${messageOf(fault)}\n`),
+      );
+      throw error;
+    }
+    this.#makers.set(path, start.id);
+    return worktree;
+  }
+
+  async #rollBack(worktree: Worktree, session: string): Promise<void> {
+    if (this.liveIn(worktree).some(({ id }) => id !== session))
+      this.records.save({ ...worktree, unfinishedBy: null });
+    else await this.#discard(worktree, worktree.branchedAt);
+  }
+
+  /** Removes the folder, and the branch if it is still at `spentAt`. */
+  async #discard(worktree: Worktree, spentAt: string | null): Promise<void> {
+    const { path, repository, branch } = worktree;
+    const git = new Git(repository);
+    if (worktree.isOurs) await rm(path, { recursive: true, force: true, maxRetries: 3 });
+    if (existsSync(repository))
+      await this.#turns.take(repository, async () => {
+        const { main, linked } = await checkoutsOf(repository);
+        if (linked.some((one) => one.path === path))
+          await git.text("worktree", "remove", "--force", "--force", path);
+        const isInUse = [main, ...linked].some((one) => one.branch === branch && one.path !== path);
+        if (spentAt && !isInUse && (await git.commitOf(`refs/heads/${branch}`)) === spentAt)
+          await git.text("branch", "-D", "--", branch);
+      });
+    this.#makers.delete(path);
+    this.records.forget(worktree);
+  }
+
+  async #recipeFor(root: string): Promise<Recipe> {
+    const { options, configDir } = this.context;
+    for (const [name, own] of Object.entries(options.repositories)) {
+      const path = configuredPath(name, configDir);
+      if (existsSync(path) && (await realpath(path)) === root) return { ...options, ...own };
+    }
+    return options;
+  }
+
+  /** A folder that is not there yet. */
+  async #placeFor(root: string, branch: string, { folder }: Recipe): Promise<string> {
+    const parent = folder
+      ? join(configuredPath(folder, this.context.configDir), `${basename(root)}-${idOf(root).slice(0, 6)}`)
+      : `${root}.worktrees`;
+    await mkdir(parent, { recursive: true });
+    const plain = branch
+      .replace(/[^\w.-]+/g, "-")
+      .toLowerCase()
+      .replace(/^-/, "_")
+      .slice(0, 80);
+    const wanted = join(
+      await realpath(parent),
+      plain === branch ? plain : `${plain}-${idOf(branch).slice(0, 6)}`,
+    );
+    let path = wanted;
+    for (let count = 2; existsSync(path); count++) path = `${wanted}+${count}`;
+    return path;
+  }
+
+  #onBranch<T>({ repository, branch }: Branch, work: () => Promise<T>, abort?: AbortSignal): Promise<T> {
+    return this.#turns.take(`${repository}\0${branch}`, work, abort);
+  }
+}
+
+async function gitDirOf(path: string, repository: string): Promise<string> {
+  const gitDir = await realpath(await new Git(path).text("rev-parse", "--absolute-git-dir"));
+  if (!isInside(join(repository, "worktrees"), gitDir))
+    throw refusal(`${path} is no longer a worktree of ${repository}`, "Run git worktree repair.");
+  return gitDir;
+}

@@ -1,0 +1,100 @@
+import { execFileSync } from "node:child_process";
+import { existsSync, mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { expect, test } from "vitest";
+import { sharedDaemon } from "../../support/daemon.js";
+import { scratch } from "../../support/scratch.js";
+
+const setup = 'echo "setting up"; test "$AGENTD_BRANCH" != broken';
+const daemon = sharedDaemon({ plugins: { pty: {}, worktree: { options: { copy: [".env*"], setup } } } });
+const ROUTES = "/plugins/worktree";
+
+function repository() {
+  const root = join(scratch({ "app/a.txt": "one\n", "app/old.txt": "moved\n" }), "app");
+  const git = (...args: string[]) =>
+    execFileSync("git", ["-C", root, "-c", "user.name=T", "-c", "user.email=t@example.com", ...args], {
+      encoding: "utf8",
+    });
+  git("init", "-qb", "main");
+  git("add", ".");
+  git("commit", "-qm", "First");
+  writeFileSync(join(root, ".env"), "SECRET=1\n");
+  const start = async (branch: string, script = "true") =>
+    daemon.ends((await daemon.sh(script, { cwd: root, with: { worktree: { branch } } })).id);
+  return { root, git, start };
+}
+
+test("the diff applies, hides copied files, and runs nothing that the repository names", async () => {
+  const { root, git, start } = repository();
+  git("config", "filter.mark.clean", `touch ${root}/ran; cat`);
+  git("config", "core.fsmonitor", `touch ${root}/ran`);
+  const { id, cwd } = await start(
+    "fix/it",
+    "echo '* filter=mark' >.gitattributes; echo two >>a.txt; mv old.txt 'ne w'; printf '\\0\\1' >bin",
+  );
+  const { body } = await daemon.http("GET", `${ROUTES}/sessions/${id}/diff`);
+  expect(body.files).toMatchObject([
+    { path: ".gitattributes" },
+    { path: "a.txt", additions: 1 },
+    { path: "bin", additions: null },
+    { path: "ne w", old_path: "old.txt" },
+  ]);
+  expect([existsSync(`${cwd}/.env`), existsSync(`${root}/ran`)]).toEqual([true, false]);
+  writeFileSync(`${root}.patch`, body.files.map(({ patch }: { patch: string }) => patch).join(""));
+  git("apply", `${root}.patch`);
+  expect(readFileSync(`${root}/bin`, "utf8")).toBe("\0\x01");
+});
+
+test("a failed set-up rolls back, and the main folder's branch is refused", async () => {
+  const { root, git, start } = repository();
+  await expect(start("broken")).rejects.toMatchObject({ hint: expect.stringContaining("setting up") });
+  expect([git("branch", "--list", "broken"), existsSync(`${root}.worktrees/broken`)]).toEqual(["", false]);
+  await expect(start("main")).rejects.toThrow("checked out in the main folder");
+});
+
+test("ten starts at once all succeed", async () => {
+  const { start } = repository();
+  const sessions = await Promise.all(
+    Array.from({ length: 10 }, (_, n) => start(`b${n % 5}`, "test -f .env")),
+  );
+  expect(
+    sessions
+      .map(({ reason, cwd }) => reason ?? cwd?.slice(-2))
+      .sort()
+      .join(""),
+  ).toBe("b0b0b1b1b2b2b3b3b4b4");
+});
+
+test("cleanup keeps work unless a person forces it", async () => {
+  const { root, git, start } = repository();
+  await start("idle");
+  await start("dirty", "touch new");
+  await start("ahead", "git -c user.name=T -c user.email=t@example.com commit --allow-empty -m x");
+  const { worktrees } = (await daemon.http("GET", `${ROUTES}/worktrees`)).body;
+  const [idle, dirty, ahead] = worktrees.filter(({ path }: { path: string }) => path.startsWith(root));
+  const remove = async ({ id }: { id: string }, query = "", headers = {}) =>
+    (await daemon.http("DELETE", `${ROUTES}/worktrees/${id}${query}`, undefined, headers)).status;
+  expect([await remove(idle), await remove(dirty), await remove(ahead)]).toEqual([200, 409, 409]);
+  const { token } = await daemon.holderOf({ role: "agent" });
+  expect(await remove(dirty, "?force=true", { authorization: `Bearer ${token}` })).toBe(403);
+  expect([await remove(dirty, "?force=true"), await remove(ahead, "?force=true")]).toEqual([200, 200]);
+  expect(git("branch", "--format=%(refname:short)")).toBe("ahead\nmain\n");
+});
+
+test("a remote's branch is tracked, a subfolder is kept, and a deleted folder is made again", async () => {
+  const { root, git } = repository();
+  git("branch", "theirs");
+  git("clone", "-q", root, `${root}2`);
+  git("clone", "-q", "--bare", root, `${root}.git`);
+  const start = async (cwd: string) =>
+    daemon.ends((await daemon.sh("true", { cwd, with: { worktree: { branch: "theirs" } } })).id);
+  const path = `${root}2.worktrees/theirs`;
+  await start(`${root}2`);
+  expect(git("-C", path, "rev-parse", "--abbrev-ref", "@{u}")).toBe("origin/theirs\n");
+  rmSync(path, { recursive: true });
+  expect((await start(`${root}2`)).cwd).toBe(path);
+  for (const folder of [path, `${root}2`]) mkdirSync(`${folder}/sub`);
+  expect((await start(`${root}2/sub`)).cwd).toBe(`${path}/sub`);
+  expect(existsSync(`${(await start(`${root}.git`)).cwd}/a.txt`)).toBe(true);
+  await expect(start(scratch())).rejects.toThrow("not in a Git repository");
+});
