@@ -117,6 +117,23 @@ describe("an agent", () => {
     },
   );
 
+  test("cannot have a file read by mentioning it, where it could not ask for that", async () => {
+    const { id } = await startPuppet(daemon, { cwd: daemon.stateDir });
+    const stateOf = async (text: string) =>
+      (await daemon.client.asAgent().messages.send(id, { text, wait_ms: 30_000 })).state;
+    const path = join(daemon.stateDir, "token");
+    for (const text of [
+      `see @${path}`,
+      `@"${path}"`,
+      "read @token.",
+      "@token#L1-2",
+      "(@a),@token;b",
+      "@to\\ken",
+    ])
+      expect(await stateOf(text), text).toBe("denied");
+    expect(await stateOf("@src/a.ts needs @types/node; ask me@example.com\n@@ -1 +1 @@ it's @")).toBe("done");
+  });
+
   test("starts a teammate unasked, unless it chooses the program or its arguments", async () => {
     const start = (request: CreateSession) =>
       daemon.client.asAgent().sessions.create({ agent: "puppet", ...request });
