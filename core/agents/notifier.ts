@@ -77,10 +77,11 @@ export class Notifier {
 
   async #drain(target: Target, waiting: Notification[]): Promise<void> {
     for (let next = waiting.shift(); next && !this.#life.signal.aborted; next = waiting.shift()) {
+      const notification = next;
       try {
         await (target.url
-          ? this.#post(target.url, target.headers, next)
-          : this.#run(target.command ?? [], next));
+          ? this.#post(target.url, target.headers, notification)
+          : this.#inTime((signal) => this.#run(target.command ?? [], notification, signal)));
       } catch (error) {
         // Its place in the config, as a webhook's URL is often a secret.
         const which = `notify[${this.settings.notify.indexOf(target)}]`;
@@ -94,20 +95,29 @@ export class Notifier {
     this.#waiting.delete(target);
   }
 
-  get #deadline(): AbortSignal {
-    return AbortSignal.any([this.#life.signal, AbortSignal.timeout(CALL_MS)]);
+  /** Not `AbortSignal.timeout`: within `AbortSignal.any`, Node.js 20 collects that, and it never fires. */
+  async #inTime<T>(call: (signal: AbortSignal) => Promise<T>): Promise<T> {
+    const late = new AbortController();
+    const timer = setTimeout(() => late.abort(new Error(`it took over ${CALL_MS / 1000} s`)), CALL_MS);
+    try {
+      return await call(AbortSignal.any([this.#life.signal, late.signal]));
+    } finally {
+      clearTimeout(timer);
+    }
   }
 
   async #post(url: string, headers: Target["headers"], notification: Notification): Promise<void> {
     for (const pause of [...RETRY_MS, undefined]) {
       try {
-        const { ok, status, body } = await fetch(url, {
-          method: "POST",
-          headers: { "content-type": "application/json", ...headers },
-          body: JSON.stringify(notification),
-          redirect: "manual",
-          signal: this.#deadline,
-        });
+        const { ok, status, body } = await this.#inTime((signal) =>
+          fetch(url, {
+            method: "POST",
+            headers: { "content-type": "application/json", ...headers },
+            body: JSON.stringify(notification),
+            redirect: "manual",
+            signal,
+          }),
+        );
         await body?.cancel();
         if (ok) return;
         throw Object.assign(new Error(`it answered ${status}`), { isFinal: status < 500 && status !== 429 });
@@ -118,7 +128,11 @@ export class Notifier {
     }
   }
 
-  async #run([program = "", ...args]: readonly string[], notification: Notification): Promise<void> {
+  async #run(
+    [program = "", ...args]: readonly string[],
+    notification: Notification,
+    signal: AbortSignal,
+  ): Promise<void> {
     const { AGENTD_TOKEN: _owners, ...inherited } = process.env;
     const env = {
       ...inherited,
@@ -129,12 +143,12 @@ export class Notifier {
     const child = spawn(program, args, {
       env,
       stdio: ["pipe", "ignore", "ignore"],
-      signal: this.#deadline,
+      signal,
       killSignal: "SIGKILL",
     });
     // It need not read its input.
     child.stdin.on("error", () => child.stdin.destroy()).end(`${JSON.stringify(notification)}\n`);
-    const [code, signal] = await once(child, "exit");
-    if (code !== 0) throw new Error(`it ended with ${signal ?? `code ${code}`}`);
+    const [code, killer] = await once(child, "exit");
+    if (code !== 0) throw new Error(`it ended with ${killer ?? `code ${code}`}`);
   }
 }

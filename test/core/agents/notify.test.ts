@@ -4,6 +4,8 @@ import { createServer } from "node:http";
 import type { AddressInfo } from "node:net";
 import { join } from "node:path";
 import { json } from "node:stream/consumers";
+import { setFlagsFromString } from "node:v8";
+import { runInNewContext } from "node:vm";
 import { expect, onTestFinished, test } from "vitest";
 import { startPuppet, withPuppets } from "../../support/agents/puppet.js";
 import { startDaemon } from "../../support/daemon.js";
@@ -50,4 +52,17 @@ test("webhooks and commands hear of changes in order, and one that fails holds n
     .poll(async () => (await daemon.story(puppet.id, "warning")).sort())
     .toEqual(["notify[1] failed: it answered 404", expect.stringMatching(/^notify\[3\] failed: .*ENOENT/)]);
   expect(daemon.logged.join()).not.toContain("secret-path");
+});
+
+test("a command that hangs is ended in time, though memory is collected meanwhile", async () => {
+  const file = join(scratch(), "begun");
+  const notify = [{ command: ["sh", "-c", 'touch "$0"; exec sleep 60', file], on: ["idle"] }];
+  const daemon = await startDaemon(withPuppets({ notify }));
+  const { id } = await startPuppet(daemon);
+  await expect.poll(() => existsSync(file)).toBe(true);
+  setFlagsFromString("--expose-gc");
+  runInNewContext("gc")();
+  await expect
+    .poll(() => daemon.story(id, "warning"), { timeout: 20_000, interval: 500 })
+    .toEqual(["notify[0] failed: it took over 10 s"]);
 });
