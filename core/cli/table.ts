@@ -15,11 +15,16 @@ function cut(text: string, width: number): string {
   return `${chars.join("")}…`;
 }
 
-/** Prints aligned columns. With `fit`, the last one is cut to the terminal's width. */
+const LEAST_LAST_WIDTH = 12;
+
+/**
+ * Prints aligned columns. With `fit`, the last one is cut to the terminal's width, and where that is not enough, those
+ * that `spare` names are left out, in that order.
+ */
 export function printTable(
   header: readonly string[],
   body: readonly (readonly Cell[])[],
-  { fit = false } = {},
+  { fit = false, spare = [] }: { fit?: boolean; spare?: readonly string[] } = {},
 ): void {
   const rows = [header.map((title): Cell => [title, "bold"]), ...body].map((row) =>
     row.map((cell) =>
@@ -33,11 +38,18 @@ export function printTable(
     fit && process.stdout.columns
       ? process.stdout.columns - widths.reduce((a, b) => a + b, 0)
       : Number.POSITIVE_INFINITY;
+  const lastWidth = Math.max(...rows.map((row) => widthOf(row.at(-1)?.text ?? "")));
+  const [dropped, ...others] = spare.filter((title) => header.includes(title));
+  if (dropped !== undefined && left < Math.min(lastWidth, LEAST_LAST_WIDTH)) {
+    const without = <T>(row: readonly T[]): T[] => row.filter((_, column) => header[column] !== dropped);
+    printTable(without(header), body.map(without), { fit, spare: others });
+    return;
+  }
 
   for (const row of rows) {
     const cells = row.map(({ text, style }, column) => {
       const width = widths[column];
-      const shown = width === undefined ? cut(text, Math.max(left, 12)) : text;
+      const shown = width === undefined ? cut(text, Math.max(left, LEAST_LAST_WIDTH)) : text;
       return (
         (style ? paint(style, shown) : shown) + " ".repeat(width === undefined ? 0 : width - widthOf(text))
       );

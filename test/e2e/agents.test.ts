@@ -17,6 +17,12 @@ test("an agent is started, messaged and listed by the CLI, and resumed in its fo
   expect(await user.ok(["wait", "fixer", "--activity", "idle,needs_input"])).toBe("idle");
   expect(await user.ok(["ls"])).toMatch(/fixer +pty +running +puppet +idle/);
   const { sessions } = user.client();
+  await user
+    .client()
+    .messages.send(id, { text: String.raw`print "\u001b[31mred\u001b[0m\tand\u001b[2J\n"`, wait_ms: 30_000 });
+  expect(await user.ok(["logs", "fixer", "--kind", "raw"])).toMatch(/raw +red\tand\\x1b\[2J$/);
+  const narrow = { NODE_OPTIONS: "--import=data:text/javascript,process.stdout.columns=50" };
+  expect(await user.ok(["ls"], { env: narrow })).toMatch(/^\w+ +fixer +running +puppet +idle( +-)?$/m);
   await expect(sessions.create({ resume: id })).rejects.toMatchObject({ code: "cannot_resume" });
 
   const { pid } = (await sessions.get(id)).details;
@@ -32,5 +38,6 @@ test("an agent is started, messaged and listed by the CLI, and resumed in its fo
   expect(JSON.parse(result)).toEqual([["--fast"], cwd, false]);
   expect((await client.sessions.get("fixer")).conversation_id).toBe(`talk-${id}`);
   await expect(client.sessions.create({ resume: id })).rejects.toThrow("has already taken it up");
-  expect(await user.ok(["usage", "--by", "team"])).toMatch(/^a +30 +3 +-$/m);
+  expect(await user.ok(["usage", "--by", "team"])).toMatch(/^a +40 +4 +-$/m);
+  expect(await user.ok(["usage"])).toContain(`fixer (${id})`);
 });

@@ -1,5 +1,5 @@
 import { AgentdError } from "../../api/errors.js";
-import type { Usage } from "../../client/index.js";
+import type { SessionInfo, Usage } from "../../client/index.js";
 import { connect } from "../connect.js";
 import { count, note, printJson } from "../output.js";
 import { connectOrStart } from "../start-daemon.js";
@@ -15,6 +15,14 @@ export async function agents({ json }: { json?: boolean }): Promise<void> {
     found.map(({ name, modes, plugin, description }) => [name, modes.join(", "), plugin, description ?? ""]),
     { fit: true },
   );
+}
+
+/** A resumed session has the name of the one before it, so those are told apart by their ids. */
+function rowsOf(sessions: readonly SessionInfo[]): [string, Usage][] {
+  return sessions.map(({ id, name, usage }) => {
+    const isShared = sessions.some((other) => other.name === name && other.id !== id);
+    return [name === null ? id : isShared ? `${name} (${id})` : name, usage];
+  });
 }
 
 export async function usage(
@@ -36,9 +44,7 @@ export async function usage(
   if (json) return printJson(report);
   const rows = report.groups
     ? report.groups.map((group): [string, Usage] => [group.value ?? "-", group])
-    : (await client.sessions.list({ label }))
-        .filter(({ agent }) => agent)
-        .map((session): [string, Usage] => [session.name ?? session.id, session.usage]);
+    : rowsOf((await client.sessions.list({ label })).filter(({ agent }) => agent));
   print(by?.toUpperCase() ?? "SESSION", [...rows, ["total", report]]);
   if (report.sessions_without_cost > 0)
     note(`the cost leaves out ${count(report.sessions_without_cost, "session")} whose agent reports none`);

@@ -12,6 +12,11 @@ interface LogOptions {
   json?: boolean;
 }
 
+/** A program's line without its colours. Any other control character is spelt out. */
+function plain(line: string): string {
+  return line.replace(/\x1b\[[\d;:]*m/g, "").replace(/[^\t]+/g, printable);
+}
+
 function lineOf({ at, kind, text: said, data }: LogEntry): string {
   const speaker = kind === "message" ? (Object(data).from ?? Object(data).role) : undefined;
   const text = speaker ? `${speaker}: ${said}` : said;
@@ -19,7 +24,7 @@ function lineOf({ at, kind, text: said, data }: LogEntry): string {
     ["warning", "gap", "error"].includes(kind) ? "yellow" : "bold",
     printable(kind).padEnd(11),
   );
-  return `${paint("dim", at)}  ${label}  ${text.split("\n").map(printable).join("\n    ")}`;
+  return `${paint("dim", at)}  ${label}  ${text.split(/\r?\n/).map(plain).join("\n    ")}`;
 }
 
 export async function logs(idOrName: string, { follow, search, kind, json }: LogOptions): Promise<void> {

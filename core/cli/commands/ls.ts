@@ -57,7 +57,8 @@ export async function ls({
       roughly(Date.now() - Date.parse(session.created_at)),
       commandOf(session),
     ]),
-    { fit: true },
+    // A leader's pane is narrow.
+    { fit: true, spare: hasAgents ? ["COMMAND", "BACKEND", "AGE", "COST", "AGENT"] : [] },
   );
   if (hidden.size > 0) note(`and ${count(hidden.size, "session")} that ended earlier; --all shows them`);
   const { length: asking } = await client.approvals.list();
