@@ -48,12 +48,14 @@ export function viewOf(screen: AgentScreen): View {
   const permission = permissionDialog(dialog, bottom !== undefined);
   if (permission) return permission;
   const text = dialog.join("\n").replace(/^\n+/, "").trimEnd();
-  if (!DIALOG_HINT.test(text))
+  // A command's panel has a rule of its own. In a short pane its hint is out of sight.
+  const isPanel = lines[bottom ?? -1]?.startsWith("▔") && text !== "" && !BUSY_TITLE.test(screen.title);
+  if (!isPanel && !DIALOG_HINT.test(text))
     return BUSY_TITLE.test(screen.title) ? { kind: "working" } : { kind: "unknown" };
   const heading = dialog.find((line) => line.includes("?")) ?? dialog.find((line) => /\p{L}{3}/u.test(line));
   return {
     kind: "dialog",
     reason: `it shows a dialog: ${heading?.trim().replace(/\s+/g, " ")}`,
-    ...(/esc to (close|cancel)/i.test(text) && { panel: { text, close: "\x1b" } }),
+    ...((isPanel || /esc to (close|cancel)/i.test(text)) && { panel: { text, close: "\x1b" } }),
   };
 }

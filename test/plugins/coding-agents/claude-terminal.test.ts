@@ -36,6 +36,11 @@ describe("Claude Code's screen", () => {
       { ...input(), bracketedPaste: false },
       { kind: "unknown" },
     ],
+    [
+      "a panel is one though a short pane cuts off its hint",
+      screenOf(["▔".repeat(60), "  Settings  Status   Usage", "", "  Estimated cost: $0.03"]),
+      { kind: "dialog", panel: { text: expect.stringContaining("$0.03") } },
+    ],
     ["trust is for a person", screenOf(trust), { kind: "dialog", reason: expect.stringContaining("Trust") }],
     [
       "a dialog that the model quotes is none",
