@@ -30,6 +30,7 @@ function endTurn(
     else messages.end(current, failure === null ? "done" : "failed", failure, answer);
   }
   conversation.interruption = undefined;
+  conversation.isInTurn = false;
   record.last_text = null;
   record.activity = "idle";
   record.reason = failure === null ? null : `its last turn failed: ${excerptOf(failure, 200)}`;
@@ -60,11 +61,15 @@ export function applyEvent(conversation: Conversation, event: AgentEvent): void 
     case "activity":
       record.activity = activitySchema.parse(event.activity);
       record.reason = textOrNull(event.reason);
+      messages.wake();
       break;
     case "hold":
       record.hold = textOrNull(event.reason);
       break;
     case "turn_start":
+      // An interrupt that found no turn says nothing about this one.
+      if (!conversation.isInTurn) conversation.interruption = undefined;
+      conversation.isInTurn = true;
       if (event.message !== undefined) messages.started(event.message);
       Object.assign(record, { activity: "working", reason: null, last_text: null });
       break;

@@ -9,9 +9,9 @@ import { linkOf } from "../sessions/actions.js";
 import type { Session } from "../sessions/session.js";
 import type { ConversationRecord, ConversationStore } from "../store/conversation-store.js";
 import type { Database } from "../store/database.js";
-import type { MessageStore } from "../store/message-store.js";
+import type { MessageRecord, MessageStore } from "../store/message-store.js";
 import type { Terminals } from "../terminal/terminals.js";
-import { activityOf } from "./activity.js";
+import { activityOf, blockOf } from "./activity.js";
 import { applyEvent } from "./apply-event.js";
 import type { DriverHost } from "./driver-host.js";
 import { MessageQueue } from "./message-queue.js";
@@ -21,6 +21,8 @@ import type { Transcript } from "./structured/transcript.js";
 /** How long a stopping daemon lets a submission finish, and how long an agent has to give up its turn. */
 const SETTLE_MS = 3000;
 const INTERRUPT_MS = 10_000;
+/** A message that is blocked for less than this, as by a screen that is being redrawn, needs nobody. */
+const BLOCKED_MS = 1500;
 
 export interface ConversationServices {
   readonly db: Database;
@@ -41,7 +43,11 @@ export class Conversation {
   transcript: Transcript | undefined;
   /** Why the turn is being interrupted. */
   interruption: string | undefined;
+  /** After a restart, a busy agent is taken to be in one. */
+  isInTurn: boolean;
   #host: DriverHost | undefined;
+  #blockTimer: NodeJS.Timeout | undefined;
+  #isStuck: boolean;
   readonly #life = new AbortController();
   #closing: Promise<void> | undefined;
   #isChanging = false;
@@ -52,6 +58,8 @@ export class Conversation {
     readonly record: ConversationRecord,
     readonly services: ConversationServices,
   ) {
+    this.isInTurn = record.driver !== undefined && record.activity !== "idle";
+    this.#isStuck = session.record.activity === "needs_input";
     const unwatch = session.watch((output) => {
       if (!session.isLive || session.isClosed) void this.close();
       else if (!output && !this.#isChanging) this.change(() => undefined);
@@ -144,13 +152,15 @@ export class Conversation {
     this.transcript?.add(entry);
   }
 
-  /** Has the agent give up its turn, and waits a while for that. */
-  async interrupt(why: string): Promise<void> {
+  /** Has the agent give up its turn, and waits a while for that. With `meant`, only that message's turn. */
+  async interrupt(why: string, meant?: MessageRecord): Promise<void> {
     await this.session.located;
     const link = linkOf(this.session);
     const { driver, messages, record } = this;
-    await messages.cancelSubmission(why, INTERRUPT_MS);
-    if (record.activity === "idle" && !messages.current) return;
+    const message = meant ?? messages.current;
+    if (message?.ended_at === null) await messages.cancelSubmission(why, INTERRUPT_MS);
+    // Once it has ended, whatever is under way is the next message's.
+    if (message ? message.ended_at !== null : record.activity === "idle") return;
     if (!driver?.interrupt) {
       throw new AgentdError(
         "capability_missing",
@@ -163,7 +173,9 @@ export class Conversation {
     this.interruption = why;
     this.change(() => this.note({ kind: "notice", text: why }));
     await link.call("interrupt the agent", () => driver.interrupt?.());
-    await messages.until(() => this.interruption === undefined, INTERRUPT_MS);
+    const isOver = (): boolean =>
+      this.interruption === undefined || (!this.isInTurn && record.activity !== "working");
+    await messages.until(isOver, INTERRUPT_MS);
   }
 
   /** For a person who takes over: what agents have queued counted on the turn that is cut short. */
@@ -195,9 +207,25 @@ export class Conversation {
           messages.end(message, session.stopReason ? "interrupted" : "failed", why);
       });
       this.#life.abort();
+      clearTimeout(this.#blockTimer);
       messages.wake();
     });
     return this.#closing;
+  }
+
+  /** What keeps the messages from an idle agent, once that has lasted. */
+  #lastingBlock(): string | undefined {
+    const block = blockOf(this.record, this.messages, this.session.control.holder);
+    if (block === undefined) {
+      clearTimeout(this.#blockTimer);
+      this.#blockTimer = undefined;
+      this.#isStuck = false;
+    } else
+      this.#blockTimer ??= setTimeout(() => {
+        this.#isStuck = true;
+        this.report();
+      }, BLOCKED_MS);
+    return this.#isStuck ? block : undefined;
   }
 
   #store(): void {
@@ -211,7 +239,7 @@ export class Conversation {
     if (this.#host && session.record.state !== "starting") record.driver = this.#host.save();
     services.store.save(session.id, record);
 
-    const [activity, activity_reason] = activityOf(record, this.messages.head);
+    const [activity, activity_reason] = activityOf(record, this.messages, this.#lastingBlock());
     if (activity !== session.record.activity)
       session.update({ activity, activity_reason }, undefined, "session.activity");
     else if (activity_reason !== session.record.activity_reason) session.update({ activity_reason });

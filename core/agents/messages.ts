@@ -65,7 +65,7 @@ export class Messages {
     session.control.admit(by);
     const conversation = this.conversations.of(session);
     const why = `${by.name} interrupted it`;
-    if (open.state === "running") await conversation.interrupt(why);
+    if (open.state === "running") await conversation.interrupt(why, open);
     else conversation.change(() => conversation.messages.end(open, "interrupted", why));
     return shown(open);
   }

@@ -54,6 +54,9 @@ export class Permissions {
       if (!answer || !this.#open.includes(request) || conversation.isClosed) return;
       conversation.change(() => {
         request.approval_id = null;
+        // A dialog's "no" ends the turn, and takes no reason. So the message's sender gets that.
+        if (!answer.allow && conversation.session.record.mode === "terminal")
+          conversation.interruption ??= `a permission was refused: ${answer.reason}`;
         conversation.show({
           kind: "approval",
           text: `${answer.allow ? "allowed" : "refused"}: ${answer.reason}`,

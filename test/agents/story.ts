@@ -109,7 +109,10 @@ export async function playStory(stage: Stage, request: CreateSession, backstage:
   const denied = await first.send(PROMPTS.denied);
   await first.asks("touch denied.txt");
   await first.decide("deny");
-  const wentOn = (await first.ended(denied)).state === "done";
+  const refused = await first.ended(denied);
+  const wentOn = refused.state === "done";
+  if (request.mode === "terminal" && !wentOn)
+    expect(refused.reason).toBe("a permission was refused: owner denied it");
 
   const said = await first.finish();
   expect(said.user).toEqual([PROMPTS.approved, PROMPTS.slow, PROMPTS.denied]);

@@ -85,6 +85,25 @@ test("an interrupt ends the turn, and a queued message can be withdrawn", async 
   expect(await daemon.story(puppet.id, "message")).not.toContain("heard no");
 });
 
+test("an interrupt that catches a message in mid-submission leaves the next one alone", async () => {
+  const { step, open } = gate();
+  const puppet = await startPuppet(daemon);
+  await puppet.becomes("idle");
+  const [unwanted, next] = [await puppet.send("stall"), await puppet.send(`${step}\nsay untouched`)];
+  expect((await daemon.client.messages.interrupt(puppet.id, unwanted.id)).state).toBe("interrupted");
+  open();
+  expect(await puppet.ended(next)).toMatchObject({ state: "done", result: "untouched" });
+});
+
+test("an interrupt does not wait for the end of a turn that never began", async () => {
+  const puppet = await startPuppet(daemon);
+  await puppet.tell(`emit {"type":"turn_end"}\nemit {"type":"activity","activity":"needs_input"}\nhang`);
+  await puppet.becomes("needs_input");
+  const before = performance.now();
+  expect((await daemon.sessions.interrupt(puppet.id)).activity).toBe("needs_input");
+  expect(performance.now() - before).toBeLessThan(5000);
+});
+
 test("an agent that exits fails its messages, and the log keeps those that it never got", async () => {
   const { step, open } = gate();
   const puppet = await startPuppet(daemon);
@@ -110,7 +129,7 @@ test("a failed turn is told apart from a finished one, and a fatal error ends th
   expect((await daemon.ends(puppet.id)).reason).toBe("not logged in");
 });
 
-test("a held agent gets no message until the hold is over", async () => {
+test("a held agent gets no message until the hold is over, and is not idle meanwhile", async () => {
   const { step, open } = gate();
   const puppet = await startPuppet(daemon);
   await puppet.tell(
@@ -118,8 +137,31 @@ test("a held agent gets no message until the hold is over", async () => {
   );
   const held = await puppet.send("later");
   expect(held).toMatchObject({ state: "queued", reason: "a draft" });
+  expect(
+    (await daemon.sessions.wait(puppet.id, { activity: ["idle", "needs_input"] })).session,
+  ).toMatchObject({
+    activity: "needs_input",
+    activity_reason: "a message waits, as a draft",
+  });
   open();
   expect((await puppet.ended(held)).result).toBe("heard later");
+});
+
+test("an agent's message that waits behind a person's control needs that person", async () => {
+  const { step, open } = gate();
+  const puppet = await startPuppet(daemon, { prompt: step });
+  const held = await daemon.client.asAgent().messages.send(puppet.id, { text: "later" });
+  await daemon.sessions.control(puppet.id, { owner: "user" });
+  open();
+  expect(
+    (await daemon.sessions.wait(puppet.id, { activity: ["idle", "needs_input"] })).session,
+  ).toMatchObject({
+    activity: "needs_input",
+    activity_reason: expect.stringContaining("owner has control"),
+  });
+  await daemon.sessions.control(puppet.id, { owner: "agent" });
+  expect((await puppet.ended(held)).result).toBe("heard later");
+  await puppet.becomes("idle");
 });
 
 test("usage adds up by session and label, and cost stays null where none is reported", async () => {

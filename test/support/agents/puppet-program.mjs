@@ -17,6 +17,7 @@ const STEPS = {
   big: (length) => emit({ type: "text", text: "é".repeat(Number(length)) }),
   about: () =>
     STEPS.say(JSON.stringify([process.argv.slice(2), process.cwd(), process.stdin.isTTY ?? false])),
+  hang: () => new Promise(() => {}),
   exit: (code) => process.exit(Number(code)),
   async count(range) {
     const [from, to] = range.split(" ").map(Number);

@@ -1,3 +1,4 @@
+import { once } from "node:events";
 import { join } from "node:path";
 import type { Config } from "agentd";
 import type { CreateSession } from "agentd/client";
@@ -11,7 +12,12 @@ const structured: AgentRunner = {
     const send = (order: object) => context.write(JSON.stringify(order));
     if (!context.saved) void send({ hello: context.resumes ?? `talk-${context.id}` });
     return {
-      send: ({ text }) => send({ prompt: text }),
+      async send({ text }, signal) {
+        // A submission that lasts until it is given up.
+        if (text === "stall") await once(signal, "abort");
+        signal.throwIfAborted();
+        await send({ prompt: text });
+      },
       read({ event, crash }) {
         if (crash) throw new Error("a fault in the driver");
         if (event) context.report(event);
