@@ -43,7 +43,9 @@ export function worktreeStep(worktrees: Worktrees): Prepare<Settings> {
           "an agent's new session must stay in the repository of its creator's worktree",
           "Leave out cwd, or ask a person to start it.",
         );
-      const { path, branch } = await worktrees.open(repository, isGone ? repository : cwd, start);
+      const joined =
+        earlier?.repository === repository ? await worktrees.rejoin(earlier.path, start.abort) : undefined;
+      const { path, branch } = joined ?? (await worktrees.open(repository, isGone ? repository : cwd, start));
       const subfolder = resolve(path, prefix);
       return {
         cwd: existsSync(subfolder) ? subfolder : path,

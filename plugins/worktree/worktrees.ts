@@ -1,5 +1,5 @@
 import { existsSync } from "node:fs";
-import { mkdir, realpath, rm } from "node:fs/promises";
+import { mkdir, realpath, rm, writeFile } from "node:fs/promises";
 import { basename, join } from "node:path";
 import {
   AgentdError,
@@ -10,6 +10,7 @@ import {
   type SessionInfo,
   type SetupContext,
 } from "agentd/plugin";
+import { isPresent } from "./changes.js";
 import { copyUntracked, runSetup } from "./furnish.js";
 import { Git } from "./git.js";
 import type { Options, Recipe, Settings } from "./options.js";
@@ -50,6 +51,18 @@ export class Worktrees {
     const { branch } = start.settings;
     start.progress(`preparing the worktree of ${branch}`);
     return this.#onBranch({ repository, branch }, () => this.#open(repository, from, start), start.abort);
+  }
+
+  /** Joins the worktree that an earlier session had, even if that has since switched branch. */
+  async rejoin(path: string, abort: AbortSignal): Promise<Worktree | undefined> {
+    const known = this.records.get(path);
+    const join = async () => {
+      const worktree = this.records.get(path);
+      if (!worktree || worktree.unfinishedBy || !isPresent(worktree)) return undefined;
+      this.#makers.delete(path);
+      return worktree;
+    };
+    return known && this.#onBranch(known, join, abort);
   }
 
   async undo(session: string, path: string): Promise<void> {
@@ -131,13 +144,14 @@ export class Worktrees {
     } as const;
     if (existing && existsSync(existing.path)) {
       const { path } = existing;
-      const worktree = known ?? {
-        ...common,
-        path,
-        isOurs: false,
-        gitDir: await gitDirOf(path, repository),
-        copied: this.records.get(path)?.copied ?? {},
-      };
+      const gitDir = await gitDirOf(path, repository);
+      const earlier = this.records.get(path);
+      // One that has switched branch keeps its base and its maker.
+      const worktree =
+        known ??
+        (earlier
+          ? { ...earlier, gitDir, branch, branchedAt: null }
+          : { ...common, path, gitDir, isOurs: false });
       this.#makers.delete(path);
       this.records.save(worktree);
       return worktree;
@@ -220,7 +234,12 @@ export class Worktrees {
     const parent = folder
       ? join(configuredPath(folder, this.context.configDir), `${basename(root)}-${idOf(root).slice(0, 6)}`)
       : `${root}.worktrees`;
-    await mkdir(parent, { recursive: true });
+    // A submodule's worktrees lie in its superproject, where they must not show as new files.
+    if (
+      (await mkdir(parent, { recursive: true })) &&
+      (await new Git(parent).maybe("rev-parse", "--show-toplevel"))
+    )
+      await writeFile(join(parent, ".gitignore"), "*\n");
     const plain = branch
       .replace(/[^\w.-]+/g, "-")
       .toLowerCase()

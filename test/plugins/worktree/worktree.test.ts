@@ -5,7 +5,7 @@ import { expect, test } from "vitest";
 import { sharedDaemon } from "../../support/daemon.js";
 import { scratch } from "../../support/scratch.js";
 
-const setup = 'echo "setting up"; test "$AGENTD_BRANCH" != broken';
+const setup = 'echo "setting up"; case $AGENTD_BRANCH in broken) exit 1;; slow) touch began; sleep 60;; esac';
 const daemon = sharedDaemon({ plugins: { pty: {}, worktree: { options: { copy: [".env*"], setup } } } });
 const ROUTES = "/plugins/worktree";
 
@@ -97,4 +97,51 @@ test("a remote's branch is tracked, a subfolder is kept, and a deleted folder is
   expect((await start(`${root}2/sub`)).cwd).toBe(`${path}/sub`);
   expect(existsSync(`${(await start(`${root}.git`)).cwd}/a.txt`)).toBe(true);
   await expect(start(scratch())).rejects.toThrow("not in a Git repository");
+});
+
+test("a stop in mid-set-up removes the worktree, and keeps a branch that was there", async () => {
+  const { root, git } = repository();
+  git("branch", "slow");
+  const starting = Promise.allSettled([
+    daemon.sessions.create({
+      name: "slow",
+      command: ["true"],
+      cwd: root,
+      with: { worktree: { branch: "slow" } },
+    }),
+  ]);
+  await expect.poll(() => existsSync(`${root}.worktrees/slow/began`)).toBe(true);
+  await daemon.sessions.stop("slow");
+  await starting;
+  await expect.poll(() => git("worktree", "list")).not.toContain("[slow]");
+  expect([git("branch", "--list", "slow"), existsSync(`${root}.worktrees/slow`)]).toEqual([
+    "  slow\n",
+    false,
+  ]);
+});
+
+test("a companion has the diff, a scope hides it, and a live session's worktree stays", async () => {
+  const { root, start } = repository();
+  const parent = await daemon.sh("touch new; echo ready; cat", {
+    cwd: root,
+    with: { worktree: { branch: "live" } },
+  });
+  await daemon.sees(parent.id, "ready");
+  const companion = await daemon.sh("cat", { parent: parent.id });
+  const diff = `${ROUTES}/sessions/${companion.id}/diff`;
+  expect((await daemon.http("GET", diff)).body.files).toMatchObject([{ path: "new" }]);
+  expect((await daemon.http("GET", `${diff}?max_bytes=10`)).body).toMatchObject({
+    truncated: true,
+    files: [{ patch: null }],
+  });
+  const { client } = await daemon.holderOf({ role: "viewer", sessions: [(await start("other")).id] });
+  await expect(client.request("GET", diff)).rejects.toMatchObject({
+    code: expect.stringMatching(/not_found|forbidden/),
+  });
+  expect(await client.request("GET", `${ROUTES}/worktrees`)).toMatchObject({
+    worktrees: [{ branch: "other" }],
+  });
+  const { worktrees } = (await daemon.http("GET", `${ROUTES}/worktrees`)).body;
+  const { id } = worktrees.find(({ branch }: { branch: string }) => branch === "live");
+  expect((await daemon.http("DELETE", `${ROUTES}/worktrees/${id}?force=true`)).status).toBe(409);
 });
