@@ -142,6 +142,7 @@ export function buildProgram(): Command {
     .action(action(async () => (await import("./commands/history.js")).recording));
 
   addAgentCommands(program);
+  program.commandsGroup("Git:");
   addPluginCommands(program);
   addControlCommands(program);
 

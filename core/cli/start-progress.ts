@@ -4,8 +4,12 @@ import { note, printable } from "./output.js";
 
 const PROGRESS_MS = 250;
 
-/** Shows a start's progress and its set-up's output, and throws if the start then fails. */
-export async function untilStarted(client: Client, created: SessionInfo): Promise<SessionInfo> {
+/** Shows a start's progress and its set-up's output, and throws if the start then fails. The screen has that output too. */
+export async function untilStarted(
+  client: Client,
+  created: SessionInfo,
+  isScreenPrinted: boolean,
+): Promise<SessionInfo> {
   let session = created;
   let after = 0;
   async function printSetup(): Promise<void> {
@@ -17,12 +21,13 @@ export async function untilStarted(client: Client, created: SessionInfo): Promis
     const progress = session.reason ?? "starting";
     if (progress !== shown) note(progress);
     shown = progress;
-    await printSetup();
+    if (!isScreenPrinted) await printSetup();
     ({ session } = await client.sessions.wait(session.id, { exit: true, timeout_ms: PROGRESS_MS }));
   }
-  if (created !== session || Object.keys(session.with).length > 0) await printSetup();
   const { exit, reason } = session;
-  if (created !== session && reason && exit?.code === null && exit.signal === null)
-    throw new AgentdError("backend_unavailable", reason);
+  const failure = created !== session && exit?.code === null && exit.signal === null && reason;
+  const mayHaveSetup = created !== session || Object.keys(session.with).length > 0;
+  if (failure || (mayHaveSetup && !isScreenPrinted)) await printSetup();
+  if (failure) throw new AgentdError("backend_unavailable", failure);
   return session;
 }

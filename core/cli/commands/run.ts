@@ -111,8 +111,9 @@ async function start(asked: CreateSession, options: RunOptions): Promise<number>
   const detachKey = new DetachKey(options.detachKey);
   const staysDetached = options.detach || options.json || options.pane;
   const request = { ...asked, hold_output: !staysDetached };
+  const isPiped = !staysDetached && !(process.stdin.isTTY && process.stdout.isTTY);
   const client = await connectOrStart();
-  const session = await untilStarted(client, await client.sessions.create(request));
+  const session = await untilStarted(client, await client.sessions.create(request), isPiped);
 
   if (!staysDetached && session.capabilities.terminal_streaming)
     return view(client, session, { detachKey, isNew: true });
