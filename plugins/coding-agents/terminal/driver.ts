@@ -1,5 +1,6 @@
 import { setImmediate as nextTick, setTimeout as sleep } from "node:timers/promises";
 import {
+  type AgentEvent,
   type AgentMessage,
   type Driver,
   type DriverContext,
@@ -21,6 +22,15 @@ const KEY_ACTS_WITHIN_MS = 1500;
 const MOST_PRESSES = 5;
 /** Keys that come together are taken for a paste. */
 const BETWEEN_KEYS_MS = 200;
+/** With fewer, a CLI may leave its input or its question off the screen. */
+const LEAST_ROWS = 8;
+
+/** Adds the likely cause to what waits for a person on a very short screen. */
+function explained(event: AgentEvent, rows: number): AgentEvent {
+  if (rows >= LEAST_ROWS || (event.type !== "activity" && event.type !== "hold") || !event.reason)
+    return event;
+  return { ...event, reason: `${event.reason} (${rows} rows may be too few: enlarge its pane)` };
+}
 
 const isEmpty = (view: View) => view.kind === "ready" && !view.hasDraft;
 const hasDraft = (view: View) => view.kind === "ready" && view.hasDraft;
@@ -31,6 +41,7 @@ class TerminalDriver {
   private readonly tracker: Tracker;
   private readonly timer: NodeJS.Timeout;
   private view: View = { kind: "unknown" };
+  private rows = LEAST_ROWS;
   private isStale = true;
   private isClosed = false;
   private isSending = false;
@@ -175,7 +186,9 @@ class TerminalDriver {
     const { tracker, context } = this;
     if (this.isStale) {
       this.isStale = false;
-      this.view = this.cli.view(await context.screen());
+      const screen = await context.screen();
+      this.rows = screen.rows;
+      this.view = this.cli.view(screen);
     }
     // The files are read after the screen, so the hook for a dialog that is up has been heard.
     while (!this.isClosed && this.hear()) await nextTick();
@@ -183,7 +196,7 @@ class TerminalDriver {
     const { view } = this;
     const wasCommand = tracker.turn?.isCommand;
     const events = tracker.see(view, performance.now());
-    if (events.length > 0) context.report(...events);
+    if (events.length > 0) context.report(...events.map((event) => explained(event, this.rows)));
     if (wasCommand && !tracker.turn && view.kind === "dialog" && view.panel)
       await context.write(view.panel.close);
     if (!this.isSending && !tracker.turn && view.kind === "ready") await this.tidy(view.hasDraft);

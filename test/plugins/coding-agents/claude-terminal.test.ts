@@ -207,3 +207,11 @@ describe("usage and the log", () => {
     ]);
   });
 });
+
+test("a screen that is too short for the input is named as the cause", async () => {
+  const claude = bench("terminal");
+  claude.show(screenOf(["✻ Cogitated for 0s", "", RULE], { rows: 5 }));
+  await expect
+    .poll(() => claude.of("hold").at(-1))
+    .toMatchObject({ reason: expect.stringContaining("5 rows") });
+});

@@ -31,6 +31,12 @@ describe("a dialog is taken for the request that it shows, and no other", () => 
       shell("touch a"),
     ],
     [
+      "one that a short pane hides",
+      `${RUN}  Reason: The sandbox is read-only.\n  [… 7 lines] ^a view all\n${CHOICES}`,
+      shell("touch a"),
+      { kind: "edit", paths: ["/w/a"] },
+    ],
+    [
       "a patch",
       `  Would you like to make the following edits?\n\n  Destination: /w/a\n  Destination: /w/b\n\n${CHOICES}`,
       { kind: "edit", paths: ["/w/b", "/w/a"] },

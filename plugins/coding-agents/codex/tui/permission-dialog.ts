@@ -36,6 +36,16 @@ function aboutTool(body: readonly string[]): IsAbout {
     action.kind === "tool" && plain(action.name) === plain(`mcp__${server}__${tool}`);
 }
 
+/**
+ * In a teammate's short pane only the heading shows. Every such dialog has had a hook, so any request of that kind may
+ * be taken to fit: two that fit get no answer.
+ */
+function aboutHidden(body: readonly string[]): IsAbout | undefined {
+  const headings = body.flatMap((line) => HEADING.exec(line)?.[1] ?? []);
+  if (headings.length !== 1 || body.some((line) => /^ {2}(\$ |Destination:)/.test(line))) return undefined;
+  return ({ kind }) => (headings[0] === "run" ? kind === "shell" : kind === "edit" || kind === "delete");
+}
+
 /** The request for permission that a dialog shows, if it is one. Escape refuses it, which mostly ends the turn. */
 export function permissionIn(lines: readonly string[]): PermissionDialog | undefined {
   const choices = lines.findLastIndex((line) => YES.test(line) || ALLOW_TOOL.test(line));
@@ -47,6 +57,8 @@ export function permissionIn(lines: readonly string[]): PermissionDialog | undef
   const body = isCut ? above.slice(0, -1) : above;
   const heading = body.findLastIndex((line) => HEADING.test(line));
   if (heading < 0) return undefined;
+  const isHidden = isCut && aboutHidden(body);
+  if (isHidden) return { ...dialog, allow: ["y"], isAbout: isHidden };
   // A command may hold text that looks like any heading, so it is looked for whatever the heading says.
   const isCommand = aboutCommand(body, isCut);
   const isPatch = aboutFiles(body.slice(heading));
