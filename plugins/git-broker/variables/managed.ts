@@ -22,21 +22,19 @@ export interface Management {
 const FALLBACKS = [...GH_TOKENS, "SSH_ASKPASS", "GIT_ALLOW_PROTOCOL"];
 const EDITORS_ASKPASS = /^VSCODE_GIT_(ASKPASS|IPC)/;
 
-function hostEntries({ name, origin }: Host, { scope, hasNetrc }: Management): Entry[] {
-  // With a user in the URL, curl takes from .netrc only an entry for that user.
-  const base = `${hasNetrc ? origin.replace("://", "://agentd-lease@") : origin}/`;
+function hostEntries({ name, origin }: Host, scope: readonly Repository[]): Entry[] {
   const { hostname } = new URL(origin);
-  const aliases = [`git@${hostname}:`, `ssh://git@${hostname}/`, ...(hasNetrc ? [`${origin}/`] : [])];
+  const aliases = [`git@${hostname}:`, `ssh://git@${hostname}/`];
   return [
     [`credential.${origin}.useHttpPath`, "true"],
     [`http.${origin}/.extraHeader`, ""],
-    ...aliases.map((alias): Entry => [`url.${base}.insteadOf`, alias]),
+    ...aliases.map((alias): Entry => [`url.${origin}/.insteadOf`, alias]),
     // The longest match wins, so these outdo a user's rule that sends the whole host over SSH.
     ...scope
       .filter(({ host }) => host === name)
       .flatMap(({ path }) =>
         ["insteadOf", "pushInsteadOf"].map(
-          (rule): Entry => [`url.${base}${path}.${rule}`, `${origin}/${path}`],
+          (rule): Entry => [`url.${origin}/${path}.${rule}`, `${origin}/${path}`],
         ),
       ),
   ];
@@ -44,7 +42,7 @@ function hostEntries({ name, origin }: Host, { scope, hasNetrc }: Management): E
 
 /** A managed session's variables, all but its lease. `given` has nothing of a broker's in it. */
 export function managed(given: Variables, management: Management): Variables {
-  const { stateDir, hosts, secrets } = management;
+  const { stateDir, hosts, scope, hasNetrc, secrets } = management;
   const listed = entriesOf(given);
   if (!listed)
     throw new AgentdError("prepare_failed", "GIT_CONFIG_COUNT does not match the entries that are set", {
@@ -65,8 +63,10 @@ export function managed(given: Variables, management: Management): Variables {
     ["credential.helper", helperCommand(layout.helper)],
     ["credential.useHttpPath", "true"],
     ["protocol.ssh.allow", "never"],
-    ...hosts.flatMap((host) => hostEntries(host, management)),
+    ...hosts.flatMap((host) => hostEntries(host, scope)),
   ];
+  // Once git gives curl a user name, even an empty one, curl leaves .netrc alone. It costs a request.
+  if (hasNetrc) entries.push(["http.emptyAuth", "true"]);
   const set: Variables = {
     GIT_TERMINAL_PROMPT: "0",
     // Set but empty, it also turns off core.askPass.
