@@ -36,6 +36,11 @@ describe("Claude Code's screen", () => {
       { ...input(), bracketedPaste: false },
       { kind: "unknown" },
     ],
+    [
+      "a panel is one though a short pane cuts off its hint",
+      screenOf(["▔".repeat(60), "  Settings  Status   Usage", "", "  Estimated cost: $0.03"]),
+      { kind: "dialog", panel: { text: expect.stringContaining("$0.03") } },
+    ],
     ["trust is for a person", screenOf(trust), { kind: "dialog", reason: expect.stringContaining("Trust") }],
     [
       "a dialog that the model quotes is none",
@@ -201,4 +206,12 @@ describe("usage and the log", () => {
       { type: "usage", usage: { cost_usd: 1 } },
     ]);
   });
+});
+
+test("a screen that is too short for the input is named as the cause", async () => {
+  const claude = bench("terminal");
+  claude.show(screenOf(["✻ Cogitated for 0s", "", RULE], { rows: 5 }));
+  await expect
+    .poll(() => claude.of("hold").at(-1))
+    .toMatchObject({ reason: expect.stringContaining("5 rows") });
 });
