@@ -52,7 +52,8 @@ export class Messages {
     return shown(open ?? this.#stored(session, id));
   }
 
-  history(session: Session, limit: number): MessageInfo[] {
+  history(session: Session, { limit, open }: { limit: number; open?: boolean }): MessageInfo[] {
+    if (open) return (this.conversations.find(session)?.messages.open ?? []).slice(-limit).map(shown);
     return this.store
       .latest(session.id, limit)
       .map((stored) => shown(this.#open(session, stored.id) ?? stored));

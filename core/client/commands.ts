@@ -33,7 +33,7 @@ export class CommandsClient {
   }
 
   /** The latest commands, oldest first, each with no more than the end of its output. */
-  async list(session: string, query: { limit?: number } = {}): Promise<CommandInfo[]> {
+  async list(session: string, query: { limit?: number; open?: boolean } = {}): Promise<CommandInfo[]> {
     const path = sessionPath(session, "/commands");
     return (await this.connection.call<{ commands: CommandInfo[] }>("GET", path, { query })).commands;
   }

@@ -25,7 +25,7 @@ export class MessagesClient {
   }
 
   /** The latest messages, oldest first. */
-  async list(session: string, query: { limit?: number } = {}): Promise<MessageInfo[]> {
+  async list(session: string, query: { limit?: number; open?: boolean } = {}): Promise<MessageInfo[]> {
     const path = sessionPath(session, "/messages");
     return (await this.connection.call<{ messages: MessageInfo[] }>("GET", path, { query })).messages;
   }

@@ -79,7 +79,11 @@ export class Commands {
     throw new AgentdError("not_found", `this session has no command with the id ${JSON.stringify(id)}`);
   }
 
-  history(session: Session, limit: number): CommandInfo[] {
+  history(session: Session, { limit, open }: { limit: number; open?: boolean }): CommandInfo[] {
+    if (open)
+      return (this.#queues.get(session)?.open ?? [])
+        .slice(-limit)
+        .map(({ stored }) => infoOf(briefly(stored)));
     return this.store
       .latest(session.id, limit)
       .map((stored) => infoOf(briefly(this.#open(session, stored.record.id)?.stored ?? stored)));

@@ -1,7 +1,7 @@
 import type { Hono } from "hono";
 import { z } from "zod";
 import { authorise, type Principal } from "../access/principal.js";
-import { milliseconds, queryInteger } from "../api/quantities.js";
+import { milliseconds, queryFlag, queryInteger } from "../api/quantities.js";
 import type { Role } from "../api/roles.js";
 import { isRecord, jsonSchemaOf, parse } from "../api/validation.js";
 import { readJsonBody } from "../plugin/requests.js";
@@ -44,6 +44,7 @@ export const waitQuery = z.strictObject({
 /** The query of a route that lists the latest of something. */
 export const latestQuery = z.strictObject({
   limit: queryInteger.pipe(z.int().min(1).max(1000)).default(200),
+  open: queryFlag.optional().describe("Only those that have not ended."),
 });
 
 const NOTHING = z.strictObject({});

@@ -64,7 +64,7 @@ export class AgentRoutes {
         query: latestQuery,
         gives: z.object({ messages: z.array(messageSchema) }),
         handle: ({ id, caller, query }) => ({
-          messages: messages.history(sessions.get(id, caller), query.limit),
+          messages: messages.history(sessions.get(id, caller), query),
         }),
       }),
       route({

@@ -50,7 +50,7 @@ export class CommandRoutes {
         query: latestQuery,
         gives: z.object({ commands: z.array(commandSchema) }),
         handle: ({ id, caller, query }) => ({
-          commands: commands.history(sessions.get(id, caller), query.limit),
+          commands: commands.history(sessions.get(id, caller), query),
         }),
       }),
       route({
