@@ -1,0 +1,24 @@
+import type { Approval } from "agentd/client";
+import type { Tone } from "../ui/badges.js";
+import { visible } from "../ui/format.js";
+
+const WISHES: Readonly<Record<Approval["kind"], string>> = {
+  command: "run a command",
+  input: "type into a program",
+  session: "start a session",
+  message: "send a message",
+  permission: "use a tool",
+};
+
+export const STATES: Readonly<Record<Approval["state"], readonly [word: string, tone: Tone]>> = {
+  pending: ["Pending", "warn"],
+  approved: ["Approved", "good"],
+  denied: ["Denied", "bad"],
+  expired: ["Expired", "neutral"],
+  withdrawn: ["Withdrawn", "neutral"],
+};
+
+/** Who asks for what, such as `ci asks to run a command`. */
+export function questionOf({ requested_by, kind, state }: Approval): string {
+  return `${visible(requested_by)} ${state === "pending" ? "asks" : "asked"} to ${WISHES[kind]}`;
+}
