@@ -126,7 +126,7 @@ export class Attachment {
       this.#done.resolve(ending);
     } else if (GOING_AWAY_CODES.has(code)) {
       this.options.onReconnecting?.();
-      this.#connect().catch(this.#done.reject);
+      if (!this.#detached.signal.aborted) this.#connect().catch(this.#done.reject);
     } else if (last?.type === "error") {
       this.#done.reject(new AgentdError(last.code, last.message, { hint: last.hint }));
     } else {

@@ -1,7 +1,6 @@
 import type { Terminal } from "@xterm/xterm";
 import { isTouch } from "../state/preferences.js";
-
-export const IS_APPLE = /Mac|iPhone|iPad/.test(navigator.platform);
+import { IS_APPLE } from "./shortcuts.js";
 
 interface Links {
   activate(event: MouseEvent, target: string): void;
