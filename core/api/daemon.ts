@@ -13,6 +13,7 @@ export const pluginSchema = z.object({
   hint: z.string().optional(),
   detail: z.string().optional().describe("What its probe found, such as a version."),
   capabilities: capabilitiesSchema.optional().describe("Backends only."),
+  local: z.boolean().optional().describe("True for a backend whose sessions run on the daemon's machine."),
   routes: z.array(z.object({ method: z.string(), path: z.string(), access })),
   streams: z.array(z.object({ path: z.string(), access })),
 });

@@ -40,6 +40,7 @@ async function describePlugin(plugin: LoadedPlugin): Promise<PluginInfo> {
     state: availability.available ? "ready" : "unavailable",
     ...findings,
     ...(instance.backend && { capabilities: instance.capabilities }),
+    ...(instance.backend?.local && { local: true }),
     routes: [...distinct.values()],
     streams: Object.keys(instance.streams ?? {}).map((path) => endpoint("GET", path)),
   };

@@ -50,7 +50,12 @@ export function ControlBanner({ session }: { session: SessionInfo }): VNode | nu
           >
             {!isNarrow.value && "Interrupt"}
           </Button>
-          <Button kind={isMine ? "primary" : undefined} icon={icon} disabled={disabled} onClick={change({ owner })}>
+          <Button
+            kind={isMine ? "primary" : undefined}
+            icon={icon}
+            disabled={disabled}
+            onClick={change({ owner })}
+          >
             {verb}
           </Button>
         </>

@@ -83,8 +83,20 @@ export function FindBar({
         onInput={(event) => setText(event.currentTarget.value)}
       />
       <small role="status">{text && (isValid ? tally : "Bad pattern")}</small>
-      <Button kind="quiet" icon={CaseSensitive} label="Match case" pressed={caseSensitive} onClick={() => setCaseSensitive(!caseSensitive)} />
-      <Button kind="quiet" icon={Regex} label="Regular expression" pressed={regex} onClick={() => setRegex(!regex)} />
+      <Button
+        kind="quiet"
+        icon={CaseSensitive}
+        label="Match case"
+        pressed={caseSensitive}
+        onClick={() => setCaseSensitive(!caseSensitive)}
+      />
+      <Button
+        kind="quiet"
+        icon={Regex}
+        label="Regular expression"
+        pressed={regex}
+        onClick={() => setRegex(!regex)}
+      />
       <Button kind="quiet" icon={ChevronUp} label="Earlier match" onClick={() => find("findPrevious")} />
       <Button kind="quiet" icon={ChevronDown} label="Later match" onClick={() => find("findNext")} />
       <Button kind="quiet" icon={X} label="Stop finding" onClick={close} />

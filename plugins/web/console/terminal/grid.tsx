@@ -21,7 +21,9 @@ function Chooser({ live }: { live: readonly SessionInfo[] }): VNode {
     text,
   });
   const groups = Object.entries({
-    Teams: leadersOf(live, sessions.value).map((each) => choice("leader", each.id, `${titleOf(each)} and its team`)),
+    Teams: leadersOf(live, sessions.value).map((each) =>
+      choice("leader", each.id, `${titleOf(each)} and its team`),
+    ),
     Labels: labelsOf(live).map((label) => choice("label", label, visible(label))),
   }).filter(([, choices]) => choices.length > 0);
   const isListed = groups.some(([, choices]) => choices.some(({ query }) => query === chosen));
@@ -33,7 +35,9 @@ function Chooser({ live }: { live: readonly SessionInfo[] }): VNode {
       onChange={({ currentTarget: { value } }) => go(value ? `#/grid?${value}` : "#/grid", { replace: true })}
     >
       <option value="">All live sessions</option>
-      {chosen && !isListed && <option value={chosen}>{visible([...route.value.query.values()].join(", "))}</option>}
+      {chosen && !isListed && (
+        <option value={chosen}>{visible([...route.value.query.values()].join(", "))}</option>
+      )}
       {groups.map(([label, choices]) => (
         <optgroup key={label} label={label}>
           {choices.map(({ query, text }) => (
@@ -61,7 +65,11 @@ export function Grid(): VNode {
         <small class="clipped">{count(shown.length, "session")}</small>
         <span class="spacer" />
         {waiting > 0 && (
-          <Button class="grid-waiting" icon={BellRing} onClick={() => list.current?.querySelector<HTMLElement>(".needy a")?.focus()}>
+          <Button
+            class="grid-waiting"
+            icon={BellRing}
+            onClick={() => list.current?.querySelector<HTMLElement>(".needy a")?.focus()}
+          >
             {waiting} {waiting === 1 ? "needs" : "need"} you
           </Button>
         )}
@@ -76,7 +84,11 @@ export function Grid(): VNode {
       ) : (
         <Empty icon={LayoutGrid} title={live.length > 0 ? "No live session matches" : "No session is live"}>
           <p>The grid shows many terminals at once. It never types into them or resizes them.</p>
-          {live.length > 0 ? <a href="#/grid">Watch all live sessions</a> : may("operator") && <a href="#/?new">Start a session</a>}
+          {live.length > 0 ? (
+            <a href="#/grid">Watch all live sessions</a>
+          ) : (
+            may("operator") && <a href="#/?new">Start a session</a>
+          )}
         </Empty>
       )}
     </div>

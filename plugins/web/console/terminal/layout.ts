@@ -19,6 +19,24 @@ export function screenOf(terminal: Terminal): HTMLElement | undefined {
   return terminal.element?.querySelector<HTMLElement>(".xterm-screen") ?? undefined;
 }
 
+export function rowHeightOf(terminal: Terminal): number {
+  return Math.max(1, (screenOf(terminal)?.offsetHeight ?? 0) / terminal.rows);
+}
+
+/** How many rows of the screen there are, down to the last that has text. */
+export function rowsInUse({ rows, buffer: { active } }: Terminal): number {
+  let used = rows;
+  while (
+    used > 0 &&
+    !active
+      .getLine(active.baseY + used - 1)
+      ?.translateToString()
+      .trim()
+  )
+    used--;
+  return used;
+}
+
 /**
  * Shows a terminal of any size in its stage: by a smaller font, and past that by panning.
  * A CSS transform would put xterm.js's selection and mouse reports in the wrong cells.
@@ -55,12 +73,9 @@ export class Layout {
   reveal(): void {
     const { terminal, stage } = this;
     if (stage.scrollHeight <= stage.clientHeight) return;
-    const buffer = terminal.buffer.active;
-    const rowHeight = (screenOf(terminal)?.offsetHeight ?? 0) / terminal.rows;
-    let last = terminal.rows - 1;
-    while (last > buffer.cursorY && !buffer.getLine(buffer.baseY + last)?.translateToString(true)) last--;
-    const toLast = (last + 1) * rowHeight + 2 * PADDING_PX - stage.clientHeight;
-    stage.scrollTop = Math.min(toLast, buffer.cursorY * rowHeight);
+    const [{ cursorY }, rowHeight] = [terminal.buffer.active, rowHeightOf(terminal)];
+    const bottom = Math.max(rowsInUse(terminal), cursorY + 1) * rowHeight + 2 * PADDING_PX;
+    stage.scrollTop = Math.min(bottom - stage.clientHeight, cursorY * rowHeight);
     this.#revealedAt = stage.scrollTop;
   }
 

@@ -68,7 +68,10 @@ export class Seat {
   type(key: string): void {
     const { attachment } = this.feed;
     if (!this.#canType) return;
-    if (!attachment) return toast("The terminal is not connected, so that was not sent", "error");
+    if (!attachment) {
+      toast("The terminal is not connected, so that was not sent", "error");
+      return;
+    }
     const text = this.isControlHeld.peek() ? withControl(key) : key;
     this.isControlHeld.value = false;
     this.onTyped?.(text);
@@ -128,7 +131,10 @@ export class Seat {
   }
 
   #passes(event: KeyboardEvent): boolean {
-    const shortcut = shortcutOf(event, { hasSelection: this.terminal.hasSelection(), canType: this.#canType });
+    const shortcut = shortcutOf(event, {
+      hasSelection: this.terminal.hasSelection(),
+      canType: this.#canType,
+    });
     if (!shortcut || shortcut === "native" || event.type !== "keydown") return !shortcut;
     event.preventDefault();
     if (shortcut === "find") this.options.onFind();

@@ -22,7 +22,8 @@ function noteOn(session: SessionInfo, phase: FeedState["phase"] | undefined): st
 }
 
 async function paste(seat: Seat): Promise<void> {
-  if (!navigator.clipboard) throw new Error("a browser lets only https pages and loopback read the clipboard");
+  if (!navigator.clipboard)
+    throw new Error("a browser lets only https pages and loopback read the clipboard");
   seat.paste(await navigator.clipboard.readText());
 }
 
@@ -52,18 +53,37 @@ export function StatusBar({
         </span>
       )}
       {size && size.fit !== "exact" && canType(session) && (
-        <Button kind="quiet" icon={Scaling} label="Fit the session to this screen" onClick={() => seat?.fit()}>
+        <Button
+          kind="quiet"
+          icon={Scaling}
+          label="Fit the session to this screen"
+          onClick={() => seat?.fit()}
+        >
           Fit
         </Button>
       )}
       {size?.fit === "larger" && (
-        <Button kind="quiet" icon={ZoomIn} label="Show at full size" pressed={isZoomed} onClick={() => seat?.sizing.zoom(!isZoomed)} />
+        <Button
+          kind="quiet"
+          icon={ZoomIn}
+          label="Show at full size"
+          pressed={isZoomed}
+          onClick={() => seat?.sizing.zoom(!isZoomed)}
+        />
       )}
-      {isTouch.value && <Button kind="quiet" icon={TextSelect} label="Select text" onClick={() => setSelecting(true)} />}
+      {isTouch.value && (
+        <Button kind="quiet" icon={TextSelect} label="Select text" onClick={() => setSelecting(true)} />
+      )}
       {isTouch.value && seat && canType(session) && (
         <Button kind="quiet" icon={ClipboardPaste} label="Paste" onClick={() => paste(seat)} />
       )}
-      <Button kind="quiet" class="terminal-exit" icon={Search} label={isTouch.value ? "Find" : `Find (${FIND_KEYS})`} onClick={onFind} />
+      <Button
+        kind="quiet"
+        class="terminal-exit"
+        icon={Search}
+        label={isTouch.value ? "Find" : `Find (${FIND_KEYS})`}
+        onClick={onFind}
+      />
       {isSelecting && <ScreenText id={session.id} onClose={() => setSelecting(false)} />}
     </div>
   );

@@ -11,7 +11,10 @@ export function isAskedFor({ id, lineage, labels }: SessionInfo, query: URLSearc
 }
 
 /** Those that started a live session. A session's token has the session's id. */
-export function leadersOf(live: readonly SessionInfo[], all: ReadonlyMap<string, SessionInfo>): SessionInfo[] {
+export function leadersOf(
+  live: readonly SessionInfo[],
+  all: ReadonlyMap<string, SessionInfo>,
+): SessionInfo[] {
   return [...new Set(live.flatMap(({ lineage }) => lineage))].flatMap((id) => all.get(id) ?? []);
 }
 

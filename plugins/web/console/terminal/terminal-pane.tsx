@@ -16,13 +16,14 @@ interface PaneProps {
   readonly session: SessionInfo;
   /** It is not what the person came for, so it takes neither the focus nor the size until they type. */
   readonly isAside?: boolean;
-  /** Gets the seat once there is one, and undefined when it is gone. */
-  onSeat?(seat: Seat | undefined): void;
+  onSeat?(seat: Seat): void;
 }
 
 /** Not from somebody who is typing elsewhere, or going through the tabs by keyboard. */
 function mayTakeFocus(): boolean {
-  return !isTouch.value && !document.activeElement?.matches('input, textarea, select, [role="tab"]:focus-visible');
+  return (
+    !isTouch.value && !document.activeElement?.matches('input, textarea, select, [role="tab"]:focus-visible')
+  );
 }
 
 function Pane({ session, isAside = false, onSeat }: PaneProps): VNode {
@@ -49,7 +50,6 @@ function Pane({ session, isAside = false, onSeat }: PaneProps): VNode {
     return () => {
       isGone = true;
       opened?.close();
-      onSeat?.(undefined);
     };
   }, []);
   useLayoutEffect(() => {
@@ -85,7 +85,11 @@ function Pane({ session, isAside = false, onSeat }: PaneProps): VNode {
         {cover && <div class="terminal-cover">{cover}</div>}
         {seat && finds > 0 && <FindBar seat={seat} field={findField} onClose={stopFinding} />}
         {seat?.isScrolledBack.value && (
-          <Button class="terminal-latest" icon={ArrowDownToLine} onClick={() => seat.terminal.scrollToBottom()}>
+          <Button
+            class="terminal-latest"
+            icon={ArrowDownToLine}
+            onClick={() => seat.terminal.scrollToBottom()}
+          >
             Latest
           </Button>
         )}

@@ -1,6 +1,6 @@
 import { openEmulator } from "./emulator.js";
 import { Feed } from "./feed.js";
-import { screenOf } from "./layout.js";
+import { rowHeightOf, rowsInUse, screenOf } from "./layout.js";
 
 /** Below this nothing can be made out, so a wider screen is cut off on the right. */
 const SMALLEST_SCALE = 0.45;
@@ -17,11 +17,8 @@ export function watchIn(stage: HTMLElement, id: string): { feed: Feed; close(): 
   function place(): void {
     if (!screen || !terminal.element) return;
     const scale = Math.min(1, Math.max(SMALLEST_SCALE, stage.clientWidth / screen.offsetWidth));
-    const buffer = terminal.buffer.active;
-    let rows = terminal.rows;
-    while (rows > 1 && !buffer.getLine(buffer.baseY + rows - 1)?.translateToString(true).trim()) rows--;
-    const rowHeight = (screen.offsetHeight / terminal.rows) * scale;
-    const hidden = Math.max(0, rows - Math.floor(stage.clientHeight / rowHeight));
+    const rowHeight = rowHeightOf(terminal) * scale;
+    const hidden = Math.max(0, rowsInUse(terminal) - Math.floor(stage.clientHeight / rowHeight));
     terminal.element.style.transform = `translateY(${-hidden * rowHeight}px) scale(${scale})`;
   }
   terminal.onRender(place);

@@ -57,7 +57,11 @@ export function Tile({ session }: { session: SessionInfo }): VNode {
         <StandingBadge session={session} />
       </div>
       <div class="tile-body">
-        {capabilities.terminal_streaming ? <Screen id={id} /> : <p class="tile-note">Its backend shows no terminal.</p>}
+        {capabilities.terminal_streaming ? (
+          <Screen id={id} />
+        ) : (
+          <p class="tile-note">Its backend shows no terminal.</p>
+        )}
       </div>
       {isNeedy && wish && <code class="tile-wish clipped">{visible(wish)}</code>}
     </li>

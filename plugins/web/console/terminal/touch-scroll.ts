@@ -1,5 +1,5 @@
 import type { Terminal } from "@xterm/xterm";
-import { screenOf } from "./layout.js";
+import { rowHeightOf, screenOf } from "./layout.js";
 
 /** A finger that moves less than this has tapped. */
 const SLOP_PX = 8;
@@ -24,21 +24,28 @@ export function scrollByTouch(terminal: Terminal, stage: HTMLElement, signal: Ab
   const isFullScreen = (): boolean =>
     terminal.buffer.active.type === "alternate" || terminal.modes.mouseTrackingMode !== "none";
 
-  function scroll(pixels: number, { clientX, clientY }: PointerEvent): void {
-    const screen = screenOf(terminal);
-    const { viewportY, baseY } = terminal.buffer.active;
-    const room = pixels < 0 ? stage.scrollTop : stage.scrollHeight - stage.clientHeight - stage.scrollTop;
-    if (room >= 1 && viewportY === baseY) return stage.scrollBy(0, pixels);
-    if (!screen) return;
-    spare += pixels / (screen.offsetHeight / terminal.rows);
-    const lines = Math.trunc(spare);
-    spare -= lines;
-    if (!isFullScreen()) return terminal.scrollLines(lines);
-    // As a wheel, so that xterm.js encodes it in the way that the program asked for.
+  /** As a wheel, so that xterm.js encodes it in the way that the program asked for. */
+  function turnWheel(lines: number, { clientX, clientY }: PointerEvent): void {
     const turn = { deltaY: Math.sign(lines), deltaMode: WheelEvent.DOM_DELTA_LINE, clientX, clientY };
     for (let left = Math.abs(lines); left > 0; left--) {
-      screen.dispatchEvent(new WheelEvent("wheel", { ...turn, bubbles: true, cancelable: true }));
+      screenOf(terminal)?.dispatchEvent(
+        new WheelEvent("wheel", { ...turn, bubbles: true, cancelable: true }),
+      );
     }
+  }
+
+  function scroll(pixels: number, finger: PointerEvent): void {
+    const { viewportY, baseY } = terminal.buffer.active;
+    const room = pixels < 0 ? stage.scrollTop : stage.scrollHeight - stage.clientHeight - stage.scrollTop;
+    if (room >= 1 && viewportY === baseY) {
+      stage.scrollBy(0, pixels);
+      return;
+    }
+    spare += pixels / rowHeightOf(terminal);
+    const lines = Math.trunc(spare);
+    spare -= lines;
+    if (isFullScreen()) turnWheel(lines, finger);
+    else terminal.scrollLines(lines);
   }
 
   function coast(speed: number, from: PointerEvent, since: number): void {
