@@ -59,15 +59,20 @@ function ChangesOf({ id, path }: { id: string; path: string }): VNode {
   const diffs = useRef<HTMLDivElement>(null);
   const [filter, setFilter] = useState("");
   const [limit, setLimit] = useState(FILES_AT_ONCE);
-  const [folds, setFolds] = useState<{ all?: boolean; chosen: ReadonlyMap<string, boolean> }>({ chosen: new Map() });
+  const [folds, setFolds] = useState<{ all?: boolean; chosen: ReadonlyMap<string, boolean> }>({
+    chosen: new Map(),
+  });
   if (!diff) return error ? <Failure error={error} retry={reload} /> : <Loading what="the changes" />;
 
   const matching = diff.files.filter((file) => file.path.toLowerCase().includes(filter.trim().toLowerCase()));
   const files = matching.slice(0, limit);
-  const total = (of: "additions" | "deletions"): number => diff.files.reduce((sum, file) => sum + (file[of] ?? 0), 0);
+  const total = (of: "additions" | "deletions"): number =>
+    diff.files.reduce((sum, file) => sum + (file[of] ?? 0), 0);
   // With no room for the list beside them, many files start folded, and are the list.
   const isOpen = (file: ChangedFile): boolean =>
-    folds.chosen.get(file.path) ?? folds.all ?? (startsOpen(file) && (isWide.value || diff.files.length <= 3));
+    folds.chosen.get(file.path) ??
+    folds.all ??
+    (startsOpen(file) && (isWide.value || diff.files.length <= 3));
   const isAnyOpen = files.some(isOpen);
   const cardOf = (file: ChangedFile) =>
     [...(diffs.current?.querySelectorAll<HTMLElement>(".diff-file") ?? [])].find(
@@ -125,7 +130,9 @@ function ChangesOf({ id, path }: { id: string; path: string }): VNode {
           {explain(error).text}. These are the changes as they last were.
         </div>
       )}
-      {diff.truncated && <div class="notice warn">The diff is too large to show whole, so its end is left out.</div>}
+      {diff.truncated && (
+        <div class="notice warn">The diff is too large to show whole, so its end is left out.</div>
+      )}
       {diff.files.length === 0 ? (
         <Empty icon={FileCheck} title="No changes">
           <p>Commits, edits and new files in this worktree appear here as they are made.</p>
@@ -160,5 +167,9 @@ function ChangesOf({ id, path }: { id: string; path: string }): VNode {
 
 export function Changes({ session }: { session: SessionInfo }): VNode {
   const path = diffPathOf(session);
-  return path ? <ChangesOf key={path} id={session.id} path={path} /> : <Empty icon={GitBranch} title="No worktree" />;
+  return path ? (
+    <ChangesOf key={path} id={session.id} path={path} />
+  ) : (
+    <Empty icon={GitBranch} title="No worktree" />
+  );
 }

@@ -13,7 +13,13 @@ const BLOCK_LINES = 100;
 const LINE_PX = 19;
 const MOST_LINES = 200_000;
 const LINE_CHARS = 2000;
-const SIGNS: Readonly<Record<Line["kind"], string>> = { added: "+", removed: "−", same: "", hunk: "", note: "" };
+const SIGNS: Readonly<Record<Line["kind"], string>> = {
+  added: "+",
+  removed: "−",
+  same: "",
+  hunk: "",
+  note: "",
+};
 
 function rowOf({ kind, text, before, after }: Line): VNode {
   const shown = text.slice(0, LINE_CHARS);
@@ -42,7 +48,8 @@ function Block({ lines }: { lines: readonly Line[] }): VNode {
     const observer = new IntersectionObserver(
       (entries) => {
         const { isIntersecting = false, boundingClientRect } = entries.at(-1) ?? {};
-        if (isIntersecting !== wasNear) setPlace({ isNear: isIntersecting, height: boundingClientRect?.height });
+        if (isIntersecting !== wasNear)
+          setPlace({ isNear: isIntersecting, height: boundingClientRect?.height });
         wasNear = isIntersecting;
       },
       { root: block.current.closest(".changes-diffs"), rootMargin: "1500px 0px" },
@@ -51,7 +58,10 @@ function Block({ lines }: { lines: readonly Line[] }): VNode {
     return () => observer.disconnect();
   }, []);
   return (
-    <div ref={block} style={{ height: place.isNear ? "auto" : `${place.height ?? lines.length * LINE_PX}px` }}>
+    <div
+      ref={block}
+      style={{ height: place.isNear ? "auto" : `${place.height ?? lines.length * LINE_PX}px` }}
+    >
       {place.isNear && lines.map(rowOf)}
     </div>
   );

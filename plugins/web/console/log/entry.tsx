@@ -62,11 +62,22 @@ export function Entry({ entry, terms, onLocate, onClose }: EntryProps): VNode {
       <div class="toolbar">
         <Badge tone={toneOf(entry.kind)}>{visible(entry.kind)}</Badge>
         <time class="muted clipped spacer" dateTime={entry.at} title={entry.at}>
-          {new Date(entry.at).toLocaleString(undefined, { dateStyle: "medium", timeStyle: "medium", hourCycle: "h23" })}
+          {new Date(entry.at).toLocaleString(undefined, {
+            dateStyle: "medium",
+            timeStyle: "medium",
+            hourCycle: "h23",
+          })}
         </time>
-        {onLocate && <Button kind="quiet" icon={Crosshair} label="Show in the whole log" onClick={onLocate} />}
+        {onLocate && (
+          <Button kind="quiet" icon={Crosshair} label="Show in the whole log" onClick={onLocate} />
+        )}
         <Button kind="quiet" icon={Copy} label="Copy the text" onClick={() => copy(entry.text)} />
-        <Button kind="quiet" icon={Braces} label="Copy as JSON" onClick={() => copy(JSON.stringify(entry, null, 2))} />
+        <Button
+          kind="quiet"
+          icon={Braces}
+          label="Copy as JSON"
+          onClick={() => copy(JSON.stringify(entry, null, 2))}
+        />
         <Button kind="quiet" icon={X} label="Close the entry" onClick={onClose} />
       </div>
       {body}

@@ -87,7 +87,12 @@ export class LogWindow {
   }
 
   async #readEnd(): Promise<void> {
-    const { entries, counts } = await this.#read({ after: this.#lastSeq, last: true, count: true, limit: PAGE });
+    const { entries, counts } = await this.#read({
+      after: this.#lastSeq,
+      last: true,
+      count: true,
+      limit: PAGE,
+    });
     const added = sum(counts);
     const known = this.rows.peek();
     if (known === undefined) this.omitted = Math.max(0, added - MOST_ROWS);

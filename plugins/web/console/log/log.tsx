@@ -38,7 +38,10 @@ function LogOf({ id }: { id: string }): VNode {
   const terms = useMemo(() => termsOf(q), [q]);
   const whole = useMemo(() => new LogWindow(id, {}), []);
   const found = useMemo(() => (q ? new LogWindow(id, { q }) : whole), [q]);
-  const narrowed = useMemo(() => (kinds.length > 0 ? new LogWindow(id, { q, kind: kinds }) : undefined), [q, kinds]);
+  const narrowed = useMemo(
+    () => (kinds.length > 0 ? new LogWindow(id, { q, kind: kinds }) : undefined),
+    [q, kinds],
+  );
   const log = narrowed ?? found;
   useLive(id, whole);
   useLive(id, found === whole ? undefined : found);
@@ -105,7 +108,8 @@ function LogOf({ id }: { id: string }): VNode {
           }}
         />
         <small class="log-total">
-          {rows !== undefined && `${(rows + log.omitted).toLocaleString("en-US")} ${rows === 1 ? "entry" : "entries"}`}
+          {rows !== undefined &&
+            `${(rows + log.omitted).toLocaleString("en-US")} ${rows === 1 ? "entry" : "entries"}`}
         </small>
         <fieldset class="log-kinds" aria-label="Kinds">
           {[...whole.counts.value.keys()].sort().map((kind) => (
@@ -113,7 +117,9 @@ function LogOf({ id }: { id: string }): VNode {
               key={kind}
               type="button"
               aria-pressed={kinds.includes(kind)}
-              onClick={() => setKinds(kinds.includes(kind) ? kinds.filter((other) => other !== kind) : [...kinds, kind])}
+              onClick={() =>
+                setKinds(kinds.includes(kind) ? kinds.filter((other) => other !== kind) : [...kinds, kind])
+              }
             >
               <span class={`dot ${toneOf(kind)}`} />
               {visible(kind)} <small>{(found.counts.value.get(kind) ?? 0).toLocaleString("en-US")}</small>
@@ -128,7 +134,9 @@ function LogOf({ id }: { id: string }): VNode {
         </div>
       )}
       {log.omitted > 0 && (
-        <div class="notice">The list leaves out the oldest {count(log.omitted, "row")}. A search covers them too.</div>
+        <div class="notice">
+          The list leaves out the oldest {count(log.omitted, "row")}. A search covers them too.
+        </div>
       )}
       {body()}
     </div>

@@ -138,7 +138,9 @@ export function Rows({ log, terms, start, onLocate }: RowsProps): VNode {
           class="log-rows"
           role="listbox"
           aria-label="Log entries"
-          aria-activedescendant={selected !== undefined && selected >= from && selected < to ? id + selected : undefined}
+          aria-activedescendant={
+            selected !== undefined && selected >= from && selected < to ? id + selected : undefined
+          }
           tabIndex={0}
           onScroll={scrolled}
           onKeyDown={pressed}
@@ -183,7 +185,9 @@ export function Rows({ log, terms, start, onLocate }: RowsProps): VNode {
           </Button>
         )}
       </div>
-      {entry && <Entry entry={entry} terms={terms} onLocate={onLocate && (() => onLocate(entry))} onClose={close} />}
+      {entry && (
+        <Entry entry={entry} terms={terms} onLocate={onLocate && (() => onLocate(entry))} onClose={close} />
+      )}
     </div>
   );
 }
