@@ -2,7 +2,7 @@
 
 export type { Activity, AgentInfo, AgentMode, Usage, UsageReport } from "../api/agent.js";
 export type { Approval, Decision } from "../api/approval.js";
-export type { Capabilities, Capability } from "../api/capabilities.js";
+export { CAPABILITIES, type Capabilities, type Capability } from "../api/capabilities.js";
 export type { CommandInfo, CommandState, Exec } from "../api/command.js";
 export type { BackendCapabilities, DaemonInfo, PluginInfo, StopResult } from "../api/daemon.js";
 export { AgentdError, type ErrorBody, type ErrorCode, isAgentdError } from "../api/errors.js";
@@ -13,6 +13,7 @@ export type { Risk, RiskLevel, SecurityLevel } from "../api/risk.js";
 export type { Role } from "../api/roles.js";
 export { hasRole } from "../api/roles.js";
 export type { ControlChange, CreateSession, ExitStatus, SessionInfo, SessionState } from "../api/session.js";
+export { quoted } from "../api/shell-quoting.js";
 export type { CreateShareLink, CreateSignInLink, Identity, Link } from "../api/sign-in.js";
 export type { Size } from "../api/size.js";
 export type {

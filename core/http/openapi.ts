@@ -91,12 +91,17 @@ export function openApiDocument(
   const declared = plugins.flatMap(({ name, instance, failure }) => {
     const { backend, prepare } = (failure === undefined && instance) || {};
     return [
-      ...(backend ? [{ key: `SessionOptions.${name}`, given: backend.sessionOptions }] : []),
-      ...(prepare ? [{ key: `SessionSettings.${name}`, given: prepare.settings }] : []),
+      ...(backend ? [{ key: `SessionOptions.${name}`, given: backend.sessionOptions, isAlways: false }] : []),
+      ...(prepare
+        ? [{ key: `SessionSettings.${name}`, given: prepare.settings, isAlways: prepare.always }]
+        : []),
     ];
   });
-  const options = declared.map(({ key, given }) => {
-    const schema = JSON.stringify(jsonSchemaOf(given ?? z.strictObject({})));
+  const options = declared.map(({ key, given, isAlways }) => {
+    const schema = JSON.stringify({
+      ...jsonSchemaOf(given ?? z.strictObject({})),
+      ...(isAlways && { "x-always": true }),
+    });
     // A schema's references to its own parts start from the document's root once it is in there.
     return [key, JSON.parse(schema.replaceAll('"$ref":"#', `"$ref":"#/components/schemas/${key}`))];
   });
