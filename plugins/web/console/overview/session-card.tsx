@@ -1,0 +1,79 @@
+import type { SessionInfo } from "agentd/client";
+import { Hand } from "lucide-preact";
+import type { VNode } from "preact";
+import { hrefOf } from "../state/route.js";
+import { isTool } from "../state/session-order.js";
+import { approvals, needy } from "../state/store.js";
+import { Badge, StandingBadge } from "../ui/badges.js";
+import { ago, dollars, titleOf, visible } from "../ui/format.js";
+import { labelsOf } from "./filter.js";
+import { lineOf } from "./new-session/argument-list.js";
+import { Preview } from "./preview.js";
+
+/** What it waits for, or why it is as it is. */
+function reasonOf({ id, activity_reason, reason }: SessionInfo): string | null {
+  const approval = approvals.value.find(({ session_id }) => session_id === id);
+  return approval ? `Asks to run: ${approval.command}` : (activity_reason ?? reason);
+}
+
+export function SessionCard({
+  session,
+  place: [position, size],
+  isInView,
+}: {
+  session: SessionInfo;
+  /** Where it stands in its list, of which only a part is in the page. */
+  place: readonly [position: number, size: number];
+  isInView: boolean;
+}): VNode {
+  const { id, exit, agent, backend, usage, cwd, control, controlled_by, created_at, ended_at } = session;
+  const isNeedy = !exit && needy.value.has(id);
+  const line = visible(
+    reasonOf(session) ?? [!agent && lineOf(session.command), cwd].filter(Boolean).join(" · "),
+  );
+  const labels = labelsOf(session).map(visible).join("  ");
+  const facts = [agent, backend, usage.cost_usd !== null && dollars(usage.cost_usd)].filter(Boolean);
+  const time = ended_at ?? created_at;
+  return (
+    <li
+      class={["card session-card", isNeedy && "needy", exit && "ended"].filter(Boolean).join(" ")}
+      aria-posinset={position}
+      aria-setsize={size}
+    >
+      <div class="session-card-row">
+        <h3 class="clipped">
+          <a
+            href={hrefOf(isTool(session) && !exit ? "tools" : "sessions", id)}
+            title={`${titleOf(session)}\n${line}\n${labels}`.trim()}
+          >
+            {titleOf(session)}
+          </a>
+        </h3>
+        {control === "user" && !exit && (
+          <Badge tone="accent">
+            <Hand size={12} aria-hidden="true" />
+            <span class="clipped">{visible(controlled_by ?? "A person")}</span>
+            <span class="for-readers">has control</span>
+          </Badge>
+        )}
+        <StandingBadge session={session} />
+      </div>
+      <small class="session-card-line clipped">{line}</small>
+      <Preview session={session} isInView={isInView} />
+      <div class="session-card-row">
+        <small class="session-card-facts clipped">{facts.join(" · ")}</small>
+        <span class="session-card-labels">
+          {labelsOf(session).map((label) => (
+            <span key={label} class="clipped">
+              {visible(label)}
+            </span>
+          ))}
+        </span>
+        <small>
+          <span class="for-readers">{ended_at ? "Ended" : "Started"} </span>
+          <time dateTime={time}>{ago(time)}</time>
+        </small>
+      </div>
+    </li>
+  );
+}

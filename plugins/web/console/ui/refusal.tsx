@@ -1,0 +1,14 @@
+import type { VNode } from "preact";
+import { explain } from "./toasts.js";
+
+/** Why a form was refused. As the last thing in a dialog, it stays in view while the fields scroll. */
+export function Refusal({ error }: { error: unknown }): VNode | null {
+  if (error === undefined) return null;
+  const { text, hint } = explain(error);
+  return (
+    <div class="notice bad refusal" role="alert">
+      <strong>{text}</strong>
+      {hint}
+    </div>
+  );
+}
