@@ -4,12 +4,15 @@ import type { VNode } from "preact";
 import { hrefOf } from "../state/route.js";
 import { may, sessions } from "../state/store.js";
 import { Badge, RiskBadge } from "../ui/badges.js";
-import { ago, titleOf, visible } from "../ui/format.js";
+import { ago, count, titleOf, visible } from "../ui/format.js";
 import { Decision } from "./decision.js";
 import { ExactText } from "./exact-text.js";
 import { TimeLeft } from "./time-left.js";
 import { questionOf, STATES } from "./wording.js";
 import "./approvals.css";
+
+/** Past either, the command's beginning may have scrolled out of view by the time that the buttons are in it. */
+const LONG = { lines: 6, chars: 240 };
 
 function Outcome({ approval: { state, decided_by, decided_at, reason } }: { approval: Approval }): VNode {
   const [word, tone] = STATES[state];
@@ -32,6 +35,7 @@ export function ApprovalCard({
   const { state, command, cwd, risk, why, session_id } = approval;
   const session = withSession ? sessions.value.get(session_id) : undefined;
   const isPending = state === "pending";
+  const lines = command.split("\n").length;
   return (
     <article
       class={`card approval ${isPending ? `pending ${risk.level}` : ""}`}
@@ -54,11 +58,19 @@ export function ApprovalCard({
             </dd>
           </>
         )}
+        {(lines > LONG.lines || command.length > LONG.chars) && (
+          <>
+            <dt>Length</dt>
+            <dd>
+              <strong>{`${count(lines, "line")}, ${count(command.length, "character")}`}</strong>
+            </dd>
+          </>
+        )}
         <dt>Folder</dt>
         <dd>{cwd === null ? "Not known" : <ExactText text={cwd} />}</dd>
         <dt>Risk</dt>
         <dd>
-          <RiskBadge level={risk.level} /> {visible(risk.reasons.join(" "))}
+          <RiskBadge level={risk.level} /> {visible(risk.reasons.join("; "))}
         </dd>
         <dt>Rule</dt>
         <dd>{visible(why)}</dd>

@@ -24,8 +24,14 @@ function gapParts(gap: string): Part[] {
   ];
 }
 
-const codesOf = (text: string): string =>
-  [...text].map((char) => `U+${char.codePointAt(0)?.toString(16).toUpperCase().padStart(4, "0")}`).join(" ");
+/** Control characters go by their keys, as they are mostly input for a program. */
+function nameOf(char: string): string {
+  const code = char.codePointAt(0) ?? 0;
+  if (char === "\r") return "Return";
+  if (char === "\x1b") return "Esc";
+  if (code < 0x20) return `Ctrl-${String.fromCharCode(code + 0x40)}`;
+  return `U+${code.toString(16).toUpperCase().padStart(4, "0")}`;
+}
 
 /** Splits text so that every character of it can be accounted for by eye. */
 export function exactParts(text: string): Part[] {
@@ -34,7 +40,12 @@ export function exactParts(text: string): Part[] {
   for (const { 0: found, index, groups } of text.matchAll(SUSPECT)) {
     if (index > from) parts.push({ text: text.slice(from, index), as: "itself" });
     if (groups?.gap) parts.push(...gapParts(found));
-    else parts.push(groups?.end ? { text: found, as: "line-end" } : { text: codesOf(found), as: "mark" });
+    else
+      parts.push(
+        groups?.end
+          ? { text: found, as: "line-end" }
+          : { text: [...found].map(nameOf).join(" "), as: "mark" },
+      );
     from = index + found.length;
   }
   return [...parts, { text: text.slice(from), as: "itself" }];

@@ -57,7 +57,7 @@ export function CommandRow({
   const by = textOf(entry, "by") ?? "";
   const isGrave = risk === "high" || risk === "dangerous";
   const remarks = [
-    isGrave && command?.risk.reasons.join(" "),
+    isGrave && command?.risk.reasons.join("; "),
     command?.reason,
     command?.truncated &&
       (value ? "Some of the output is left out." : "This is the end of its output so far."),

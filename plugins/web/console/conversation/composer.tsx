@@ -1,4 +1,4 @@
-import type { CommandInfo, SessionInfo } from "agentd/client";
+import { type CommandInfo, isAgentdError, type SessionInfo } from "agentd/client";
 import { ArrowUp, Square } from "lucide-preact";
 import type { VNode } from "preact";
 import { useId, useLayoutEffect, useRef, useState } from "preact/hooks";
@@ -58,7 +58,8 @@ export function Composer({ session, running, onSent }: ComposerProps): VNode {
       if (draft.value.startsWith(text)) draft.value = draft.value.slice(text.length);
       onSent();
     } catch (error) {
-      setFailure(explain(error));
+      const isOccupied = isAgentdError(error) && error.code === "not_at_shell";
+      setFailure({ ...explain(error), ...(isOccupied && { hint: "Choose Input to type into it." }) });
     }
     setSending(false);
   }
@@ -109,7 +110,10 @@ export function Composer({ session, running, onSent }: ComposerProps): VNode {
             <select
               aria-label="Send it as"
               value={way}
-              onChange={({ currentTarget }) => setChosen(ways[currentTarget.selectedIndex])}
+              onChange={({ currentTarget }) => {
+                setChosen(ways[currentTarget.selectedIndex]);
+                setFailure(undefined);
+              }}
             >
               {ways.map((each) => (
                 <option key={each} value={each}>

@@ -14,6 +14,7 @@ import { Feed } from "./feed.js";
 import { Queue } from "./queue.js";
 import { rowsOf } from "./rows.js";
 import { ScreenText } from "./screen-text.js";
+import { waysOf } from "./sending.js";
 import { TimelineRow } from "./timeline-row.js";
 import { useFollowing } from "./use-following.js";
 import { useOpenWork } from "./use-open-work.js";
@@ -39,12 +40,14 @@ function DialogNotice({ session: { id, activity_reason, capabilities } }: { sess
 }
 
 function Blank({ session }: { session: SessionInfo }): VNode {
+  const hasCommands = waysOf(session).includes("command");
+  const title = `No ${hasCommands ? "commands" : "messages"}${session.exit ? "" : " yet"}`;
   return (
-    <Empty icon={MessagesSquare} title={session.agent ? "No messages yet" : "No commands yet"}>
+    <Empty icon={MessagesSquare} title={title}>
       <p>
-        {session.agent
-          ? "Messages, tool calls and approvals show here as they happen."
-          : "Commands that an agent or this page runs show here, with their output. What is typed in a terminal does not."}
+        {hasCommands
+          ? "Commands that an agent or this page runs show here, with their output. What is typed in a terminal does not."
+          : "Messages, tool calls and approvals show here as they happen."}
       </p>
     </Empty>
   );

@@ -8,6 +8,7 @@ import {
   type LucideIcon,
   Power,
   ShieldCheck,
+  ShieldOff,
   ShieldX,
   TriangleAlert,
 } from "lucide-preact";
@@ -22,7 +23,10 @@ import { Prose, readable } from "./prose.js";
 import { type Row, textOf } from "./rows.js";
 import { ToolRow } from "./tool-row.js";
 
-const NOTES: Readonly<Record<string, readonly [LucideIcon, Tone]>> = {
+type Looks = Readonly<Record<string, readonly [LucideIcon, Tone]>>;
+
+const DECISIONS: Looks = { approved: [ShieldCheck, "good"], denied: [ShieldX, "bad"] };
+const NOTES: Looks = {
   error: [TriangleAlert, "bad"],
   warning: [TriangleAlert, "warn"],
   gap: [TriangleAlert, "warn"],
@@ -68,7 +72,7 @@ function Aside({ entry }: { entry: LogEntry }): VNode {
   }
   if (kind === "approval") {
     const [id, state] = [textOf(entry, "approval_id"), textOf(entry, "state")];
-    const [icon, tone] = state === "approved" ? [ShieldCheck, "good" as const] : [ShieldX, "bad" as const];
+    const [icon, tone] = DECISIONS[state ?? ""] ?? [ShieldOff, "neutral"];
     return (
       <Fold head={lead(icon, tone)}>
         {id ? <LinkedApproval id={id} /> : <Prose text={`${text}\n${textOf(entry, "reason") ?? ""}`} />}

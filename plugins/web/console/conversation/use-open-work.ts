@@ -3,7 +3,7 @@ import { useEffect, useRef, useState } from "preact/hooks";
 import { impatientClient as client } from "../state/client.js";
 import { connections, onEvent } from "../state/store.js";
 
-const PAUSE_MS = { least: 100, running: 400, waiting: 2000 };
+const PAUSE_MS = { least: 150, running: 400, waiting: 2000 };
 
 /** A session's commands and messages that have not ended, oldest first. */
 export interface OpenWork {
