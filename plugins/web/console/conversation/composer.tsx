@@ -99,7 +99,7 @@ export function Composer({ session, running, onSent }: ComposerProps): VNode {
           }
           autocapitalize={isProse ? "sentences" : "off"}
           spellcheck={isProse}
-          enterKeyHint={isProse ? "enter" : "send"}
+          enterkeyhint={isProse ? "enter" : "send"}
           onInput={({ currentTarget }) => {
             draft.value = currentTarget.value;
           }}

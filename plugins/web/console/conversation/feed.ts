@@ -9,6 +9,8 @@ const PAGE = 150;
 const MOST_KEPT = 600;
 /** While they read further up, no more than this is added below. */
 const MOST_UNSEEN = 1000;
+/** Entries are gathered for this long, as drawing each by itself could not keep up with a burst. */
+const GATHER_MS = 60;
 
 /** An unbroken stretch of one session's log, which grows at its end by events, and at its start on demand. */
 export class Feed {
@@ -17,7 +19,7 @@ export class Feed {
   readonly hasEarlier = signal(false);
   readonly error = signal<unknown>(undefined);
   /** It takes events only while `live`: at other times they might leave a hole. */
-  #phase: { is: "live" | "behind" } | { is: "reading"; heard: LogEntry[] } = { is: "behind" };
+  #phase: { is: "behind" } | { is: "reading" | "live"; heard: LogEntry[] } = { is: "behind" };
   /** How many have come since the person left the end. Undefined while they follow it. */
   #unseen: number | undefined;
 
@@ -48,7 +50,7 @@ export class Feed {
     try {
       const { entries, previous } = await this.#read({ after, limit: after ? MOST_KEPT : PAGE });
       if (this.#phase !== phase) return;
-      this.#phase = { is: "live" };
+      this.#phase = { is: "live", heard: [] };
       batch(() => {
         this.error.value = undefined;
         // If more was missed than one page holds, the stretch begins anew.
@@ -82,10 +84,14 @@ export class Feed {
   }
 
   #hear(entry: LogEntry): void {
-    if (this.#phase.is === "reading") this.#phase.heard.push(entry);
-    if (this.#phase.is !== "live") return;
-    this.#append([entry]);
-    if (this.#unseen !== undefined && ++this.#unseen >= MOST_UNSEEN) this.#phase = { is: "behind" };
+    const phase = this.#phase;
+    if (phase.is === "behind" || phase.heard.push(entry) > 1 || phase.is === "reading") return;
+    setTimeout(() => {
+      if (this.#phase !== phase) return;
+      if (this.#unseen !== undefined) this.#unseen += phase.heard.length;
+      if ((this.#unseen ?? 0) > MOST_UNSEEN) this.#phase = { is: "behind" };
+      else this.#append(phase.heard.splice(0));
+    }, GATHER_MS);
   }
 
   #append(entries: readonly LogEntry[]): void {
