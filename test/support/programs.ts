@@ -13,6 +13,7 @@ export const OPTIONAL_PROGRAMS = [
   "dash",
   "busybox",
   "git",
+  "gh",
   "less",
   "sshd",
 ] as const;

@@ -41,6 +41,7 @@ class ProgramDriver implements Driver {
   private picture = "";
   /** When the verdict last changed, or the picture where there is no verdict. */
   private since = performance.now();
+  private hasStarted: boolean;
   private isStale = true;
   private isLooking = false;
   private isSending = false;
@@ -51,6 +52,7 @@ class ProgramDriver implements Driver {
     private readonly context: DriverContext,
   ) {
     this.turn = savedSchema.optional().parse(context.saved)?.turn ?? "none";
+    this.hasStarted = context.saved !== undefined;
     if (declared.resumeArgs && context.saved === undefined)
       context.report({ type: "conversation", id: conversationIdOf(context) });
   }
@@ -85,8 +87,8 @@ class ProgramDriver implements Driver {
 
   async interrupt(): Promise<void> {
     if (this.turn === "open") this.turn = "interrupted";
-    // At its prompt, many a program takes Ctrl-C for the wish to leave.
-    if (this.reported !== "idle") await this.context.write(this.declared.interrupt ?? "\x03");
+    // At its prompt, or while it starts, many a program takes Ctrl-C for the wish to leave.
+    if (this.hasStarted && this.reported !== "idle") await this.context.write(this.declared.interrupt ?? "\x03");
   }
 
   save(): Saved {
@@ -132,6 +134,7 @@ class ProgramDriver implements Driver {
     const activity = this.verdict ?? (steadyMs < (this.declared.quietMs ?? QUIET_MS) ? "working" : "idle");
     if (activity === this.reported) return;
     this.reported = activity;
+    this.hasStarted ||= activity === "idle";
     const { turn } = this;
     if (activity === "idle" && turn !== "none") {
       this.turn = "none";
