@@ -15,6 +15,8 @@ const REST_MS = {
   unannounced: 2000,
   /** A prompt that was taken, and on which work was never seen. */
   unbegun: 10_000,
+  /** The same for a first prompt, which a CLI may keep back while it is still starting up. */
+  first: 15_000,
   /** The same where a pause in the agent's writing looks no different. */
   paused: 30_000,
   unknown: 20_000,
@@ -26,8 +28,10 @@ const UNKNOWN = "its screen shows no input for a prompt";
 const outputOf = (view: View) => (view.kind === "ready" ? view.output : undefined);
 
 /** How long a turn with no sign of its end lasts at an input. A draft there may be its prompt, handed back. */
-function patienceWith(turn: Turn, view: Extract<View, { kind: "ready" }>): number {
-  if (!turn.isHeard || turn.isCancelled || turn.isCommand) return REST_MS.unannounced;
+function patienceWith(turn: Turn, view: Extract<View, { kind: "ready" }>, isFirst: boolean): number {
+  if (turn.isCancelled || turn.isCommand) return REST_MS.unannounced;
+  if (isFirst && !turn.hasWorked) return REST_MS.first;
+  if (!turn.isHeard) return REST_MS.unannounced;
   if (!turn.hasWorked) return REST_MS.unbegun;
   return view.output === undefined || view.hasDraft ? REST_MS.unannounced : REST_MS.paused;
 }
@@ -40,6 +44,7 @@ export class Tracker {
   ownsDraft: boolean;
   private view: View = { kind: "unknown" };
   private viewSince: number;
+  private isFirst: boolean;
   private signedAt = 0;
   private writtenAt = 0;
   private activity: string | undefined;
@@ -52,6 +57,7 @@ export class Tracker {
     this.submitting = saved?.submitting;
     this.ownsDraft = saved?.ownsDraft ?? false;
     this.viewSince = now;
+    this.isFirst = saved === undefined;
   }
 
   hear(sign: AgentSign, now: number): AgentEvent[] {
@@ -128,7 +134,7 @@ export class Tracker {
     if (view.kind === "dialog" && turn.isCommand && !turn.isHeard)
       return restMs >= REST_MS.dialog ? { result: view.panel?.text } : undefined;
     if (view.kind !== "ready") return undefined;
-    if (Math.min(restMs, now - this.writtenAt) < patienceWith(turn, view)) return undefined;
+    if (Math.min(restMs, now - this.writtenAt) < patienceWith(turn, view, this.isFirst)) return undefined;
     return { interrupted: turn.isCancelled || (turn.isHeard && !turn.isCommand) };
   }
 
@@ -136,6 +142,7 @@ export class Tracker {
     const interruption = this.turn?.interruption;
     if (interruption && !interruption.hadDraft) this.ownsDraft = true;
     this.turn = undefined;
+    this.isFirst = false;
     this.requests.clear();
     this.activity = "idle";
     return [{ type: "turn_end", ...ending, ...(interruption && { interrupted: true }) }];

@@ -137,3 +137,13 @@ describe("an agent's activity", () => {
     expect(play(request("ls"), request("pwd"), [ASKING, 2000])).toMatchObject([{ activity: "needs_input" }]);
   });
 });
+
+test("a first prompt that a starting CLI keeps back is not taken for a finished turn", () => {
+  const tracker = new Tracker(undefined, 0);
+  const endsAt = (now: number) =>
+    tracker.see({ kind: "ready", hasDraft: false }, now).some(({ type }) => type === "turn_end");
+  tracker.submitting = { id: "first", isCommand: false };
+  expect([0, 8000, 16_000].map(endsAt)).toEqual([false, false, true]);
+  tracker.submitting = { id: "second", isCommand: false };
+  expect([17_000, 20_000].map(endsAt)).toEqual([false, true]);
+});
