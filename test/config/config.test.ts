@@ -1,6 +1,7 @@
 import { mkdirSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
+import { DEFAULT_PLUGINS } from "../../config/built-ins.js";
 import { findConfigFile } from "../../dist/config/find.js";
 import { readConfigFile } from "../../dist/config/read.js";
 import { resolveConfig } from "../../dist/config/resolve.js";
@@ -82,7 +83,7 @@ describe("reading the config", () => {
   test("the repository's own loads", async () => {
     expect(
       (await load(join(ROOT, "agentd.config.ts"))).plugins.map(({ name, plugin }) => plugin && name),
-    ).toEqual(["tmux", "pty", "mcp"]);
+    ).toEqual(DEFAULT_PLUGINS.filter((name) => name !== "iterm2"));
   });
 });
 

@@ -88,7 +88,8 @@ class ProgramDriver implements Driver {
   async interrupt(): Promise<void> {
     if (this.turn === "open") this.turn = "interrupted";
     // At its prompt, or while it starts, many a program takes Ctrl-C for the wish to leave.
-    if (this.hasStarted && this.reported !== "idle") await this.context.write(this.declared.interrupt ?? "\x03");
+    if (this.hasStarted && this.reported !== "idle")
+      await this.context.write(this.declared.interrupt ?? "\x03");
   }
 
   save(): Saved {
