@@ -14,6 +14,7 @@ export const OPTIONAL_PROGRAMS = [
   "dash",
   "busybox",
   "git",
+  "gh",
   "less",
   "sshd",
 ] as const;
