@@ -96,6 +96,7 @@ test("the backend table is the one that the manifests give", async () => {
     "git-broker",
     "worktree",
     "mcp",
+    "web",
   ]);
 });
 
