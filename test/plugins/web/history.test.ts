@@ -24,7 +24,7 @@ describe.skipIf(!has("chromium"))("a session's history in the console", () => {
     { terminal_streaming: true, interactive: true },
     { process: { write: async () => undefined, resize: async () => undefined } },
   );
-  // Under another name, as the console may assume none.
+  // The worktree plugin has another name here, as the console may assume none.
   const daemon = sharedDaemon({
     plugins: { pty: {}, scripted: { use: plugin }, trees: { use: "worktree" }, web: {} },
   });
@@ -92,9 +92,10 @@ describe.skipIf(!has("chromium"))("a session's history in the console", () => {
     await shows(list, /#399 .*padding.*#401 /s);
     await shows(selected, "padding");
 
-    await page.getByRole("searchbox").fill("session");
     await button(page, /^tool_result/).click();
     await button(page, /^warning/).click();
+    await page.getByText(`${(total / 2).toLocaleString("en-US")} entries`).waitFor();
+    await page.getByRole("searchbox").fill("session");
     await page.getByText(`${(total / 4).toLocaleString("en-US")} entries`).waitFor();
     await list.getByRole("option", { name: `#${total - 3} ` }).click();
     await lookAtBothSizes(page, "log");
@@ -156,7 +157,7 @@ describe.skipIf(!has("chromium"))("a session's history in the console", () => {
       (await daemon.http("GET", `/v1/sessions/${id}/recording`)).body,
     ]);
 
-    await button(page, "Skip idle time").click();
+    await page.getByRole("checkbox", { name: "Skip idle" }).uncheck();
     const events = cast
       .trim()
       .split("\n")
@@ -232,7 +233,7 @@ describe.skipIf(!has("chromium"))("a session's history in the console", () => {
     await shows(panel, /1 commit.*caf\ufffd au lait\s+No newline.*binary file.*old.txt → new name.txt/s);
     await shows(
       panel,
-      /11\s+11\s+export.*\s+12\s+−\s+export.*\s+12\s+\+\s+\+\+ <i>added<\/i>\\u\{202e\}␍\s+13\s+\+\s+second\s+13\s+14\s/,
+      /11\s+11\s+export.*\s+12\s+−\s+export.*\s+12\s+\+\s+\+\+ <i>added<\/i>\\u\{202e\} CR\s+13\s+\+\s+second\s+13\s+14\s/,
     );
     expect(await panel.innerText()).not.toMatch(/bye|locked/);
     await look(page, "changes");
@@ -244,16 +245,19 @@ describe.skipIf(!has("chromium"))("a session's history in the console", () => {
     expect(await page.locator(".diff-line").count()).toBeLessThan(600);
 
     await page.setViewportSize(PHONE.viewport);
-    write("huge.txt", "past the limit\n".repeat(600_000));
+    write("huge.txt", `${"x".repeat(1000)}\n`.repeat(8500));
     await button(page, "Refresh").click();
     await shows(panel, "too large to show whole");
     await page.getByRole("searchbox").fill("SESSION");
-    await page.getByRole("button", { name: "session.ts", expanded: false }).click();
     await shows(panel, "past the size limit");
     rmSync(join(cwd, "huge.txt"));
     await button(page, "Refresh").click();
     await shows(panel, "second");
     await page.getByRole("searchbox").fill("");
+    await button(page, "Fold all").click();
+    await page.getByRole("button", { name: "session.ts", expanded: false }).click();
+    await shows(panel, "second");
+    expect(await panel.innerText()).not.toMatch(/au lait|locked/);
     await look(page, "changes");
   });
 });

@@ -1,5 +1,13 @@
 import type { SessionInfo } from "agentd/client";
-import { ChevronsDownUp, ChevronsUpDown, FileCheck, GitBranch, RefreshCw, SearchX } from "lucide-preact";
+import {
+  ChevronRight,
+  ChevronsDownUp,
+  ChevronsUpDown,
+  FileCheck,
+  GitBranch,
+  RefreshCw,
+  SearchX,
+} from "lucide-preact";
 import type { VNode } from "preact";
 import { useRef, useState } from "preact/hooks";
 import { isWide } from "../state/preferences.js";
@@ -13,7 +21,7 @@ import { Counts, nameOf, Status } from "./file-summary.js";
 import { useDiff } from "./use-diff.js";
 import "./changes.css";
 
-const FILES_AT_ONCE = 150;
+const FILES_AT_ONCE = 60;
 const LONG_LINES = 1000;
 
 export const hasChanges = (session: SessionInfo): boolean => diffPathOf(session) !== undefined;
@@ -42,7 +50,10 @@ function FileLink({ file, onClick }: { file: ChangedFile; onClick(): void }): VN
 function Commits({ commits }: Pick<Diff, "commits">): VNode {
   return (
     <details class="card changes-commits">
-      <summary>{count(commits.length, "commit")}</summary>
+      <summary>
+        <ChevronRight size={15} aria-hidden="true" />
+        {count(commits.length, "commit")}
+      </summary>
       <ul>
         {commits.map(({ id, subject }) => (
           <li key={id}>
@@ -62,6 +73,8 @@ function ChangesOf({ id, path }: { id: string; path: string }): VNode {
   const [folds, setFolds] = useState<{ all?: boolean; chosen: ReadonlyMap<string, boolean> }>({
     chosen: new Map(),
   });
+  /** Whether each file began open. A refresh must not fold what is being read. */
+  const [atFirst] = useState(() => new Map<string, boolean>());
   if (!diff) return error ? <Failure error={error} retry={reload} /> : <Loading what="the changes" />;
 
   const matching = diff.files.filter((file) => file.path.toLowerCase().includes(filter.trim().toLowerCase()));
@@ -69,10 +82,15 @@ function ChangesOf({ id, path }: { id: string; path: string }): VNode {
   const total = (of: "additions" | "deletions"): number =>
     diff.files.reduce((sum, file) => sum + (file[of] ?? 0), 0);
   // With no room for the list beside them, many files start folded, and are the list.
+  const hasRoom = isWide.value || diff.files.length <= 3;
+  for (const file of files) if (!atFirst.has(file.path)) atFirst.set(file.path, hasRoom && startsOpen(file));
   const isOpen = (file: ChangedFile): boolean =>
-    folds.chosen.get(file.path) ??
-    folds.all ??
-    (startsOpen(file) && (isWide.value || diff.files.length <= 3));
+    folds.chosen.get(file.path) ?? folds.all ?? atFirst.get(file.path) ?? false;
+  const more = matching.length > limit && (
+    <Button onClick={() => setLimit(limit + FILES_AT_ONCE)}>
+      Show more ({count(matching.length - limit, "file")} left)
+    </Button>
+  );
   const isAnyOpen = files.some(isOpen);
   const cardOf = (file: ChangedFile) =>
     [...(diffs.current?.querySelectorAll<HTMLElement>(".diff-file") ?? [])].find(
@@ -146,6 +164,7 @@ function ChangesOf({ id, path }: { id: string; path: string }): VNode {
               {files.map((file) => (
                 <FileLink key={file.path} file={file} onClick={() => jumpTo(file)} />
               ))}
+              {more && <li>{more}</li>}
             </ul>
           )}
           <div ref={diffs} class="changes-diffs">
@@ -153,11 +172,7 @@ function ChangesOf({ id, path }: { id: string; path: string }): VNode {
             {files.map((file) => (
               <FileDiff key={file.path} file={file} isOpen={isOpen(file)} onToggle={() => toggle(file)} />
             ))}
-            {matching.length > limit && (
-              <Button onClick={() => setLimit(limit + FILES_AT_ONCE)}>
-                Show more ({count(matching.length - limit, "file")} left)
-              </Button>
-            )}
+            {more}
           </div>
         </div>
       )}

@@ -31,7 +31,7 @@ function rowOf({ kind, text, before, after }: Line): VNode {
       <span class="diff-sign">{SIGNS[kind]}</span>
       <span class="diff-text">
         {visible(hasReturn ? shown.slice(0, -1) : shown)}
-        {hasReturn && kind !== "same" && <small title="Carriage return">␍</small>}
+        {hasReturn && kind !== "same" && <small title="Carriage return"> CR</small>}
         {text.length > LINE_CHARS && <small> … {count(text.length - LINE_CHARS, "more character")}</small>}
       </span>
     </div>

@@ -72,6 +72,7 @@ function LogOf({ id }: { id: string }): VNode {
 
   const rows = log.rows.value;
   const error = log.error.value;
+  const counted = found.counts.value;
   function body(): VNode {
     if (rows === undefined)
       return error ? <Failure error={error} retry={() => log.catchUp()} /> : <Loading what="the log" />;
@@ -112,7 +113,7 @@ function LogOf({ id }: { id: string }): VNode {
             `${(rows + log.omitted).toLocaleString("en-US")} ${rows === 1 ? "entry" : "entries"}`}
         </small>
         <fieldset class="log-kinds" aria-label="Kinds">
-          {[...whole.counts.value.keys()].sort().map((kind) => (
+          {[...new Set([...kinds, ...counted.keys()])].sort().map((kind) => (
             <button
               key={kind}
               type="button"
@@ -122,7 +123,7 @@ function LogOf({ id }: { id: string }): VNode {
               }
             >
               <span class={`dot ${toneOf(kind)}`} />
-              {visible(kind)} <small>{(found.counts.value.get(kind) ?? 0).toLocaleString("en-US")}</small>
+              {visible(kind)} <small>{(counted.get(kind) ?? 0).toLocaleString("en-US")}</small>
             </button>
           ))}
         </fieldset>

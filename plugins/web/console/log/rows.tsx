@@ -88,6 +88,12 @@ export function Rows({ log, terms, start, onLocate }: RowsProps): VNode {
     scrollTo(start === undefined ? end : start * rowHeight - list.current.clientHeight / 3);
     return () => observer.disconnect();
   }, []);
+  // Turning a phone changes the rows' height.
+  const earlierHeight = useRef(rowHeight);
+  useLayoutEffect(() => {
+    if (rowHeight !== earlierHeight.current) scrollTo((top / earlierHeight.current) * rowHeight);
+    earlierHeight.current = rowHeight;
+  }, [rowHeight]);
   useLayoutEffect(() => {
     if (isFollowing) scrollTo(end);
   }, [isFollowing, end]);

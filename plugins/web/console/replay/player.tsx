@@ -1,7 +1,8 @@
-import { Download, FastForward, Pause, Play, RotateCcw, TriangleAlert } from "lucide-preact";
+import { Download, Pause, Play, RotateCcw, TriangleAlert } from "lucide-preact";
 import type { VNode } from "preact";
 import { useEffect, useMemo, useState } from "preact/hooks";
 import { Button } from "../ui/button.js";
+import { Field } from "../ui/field.js";
 import { type Cast, type Clock, convert, countBy } from "./cast.js";
 import { Stage } from "./stage.js";
 
@@ -68,10 +69,7 @@ export function Player({ cast, download }: { cast: Cast; download: { href: strin
     PageUp: () => seek(position + length / 10),
     Home: () => seek(0),
     End: () => seek(length),
-    ",": () =>
-      seek(
-        cast.events[countBy(cast, clock, (cast.events[count - 1]?.[clock] ?? 0) - 1e-6) - 1]?.[clock] ?? 0,
-      ),
+    ",": () => seek(cast.events.findLast((event) => event[clock] < position)?.[clock] ?? 0),
     ".": () => seek(cast.events[count]?.[clock] ?? length),
     "<": () => hasten(-1),
     ">": () => hasten(1),
@@ -79,7 +77,8 @@ export function Player({ cast, download }: { cast: Cast; download: { href: strin
   };
   function pressed(event: KeyboardEvent): void {
     const { key, target, altKey, ctrlKey, metaKey } = event;
-    const isOwn = target instanceof HTMLSelectElement || (key === " " && target instanceof HTMLButtonElement);
+    const isOwn =
+      target instanceof Element && target.matches(key === " " ? "select, button, [type=checkbox]" : "select");
     const act = keys[key];
     if (!act || isOwn || altKey || ctrlKey || metaKey) return;
     event.preventDefault();
@@ -138,15 +137,9 @@ export function Player({ cast, download }: { cast: Cast; download: { href: strin
             </option>
           ))}
         </select>
-        <Button
-          kind="quiet"
-          class="replay-idle"
-          icon={FastForward}
-          pressed={clock === "brisk"}
-          onClick={toggleIdle}
-        >
-          <span>Skip idle time</span>
-        </Button>
+        <Field label="Skip idle" inline>
+          <input type="checkbox" checked={clock === "brisk"} onChange={toggleIdle} />
+        </Field>
         <a
           class="button quiet icon-only"
           href={download.href}
