@@ -10,6 +10,9 @@ import { labelsOf } from "./filter.js";
 import { lineOf } from "./new-session/argument-list.js";
 import { Preview } from "./preview.js";
 
+/** The rest are in its tooltip. */
+const MOST_LABELS = 2;
+
 /** What it waits for, or why it is as it is. */
 function reasonOf({ id, activity_reason, reason }: SessionInfo): string | null {
   const approval = approvals.value.find(({ session_id }) => session_id === id);
@@ -31,7 +34,7 @@ export function SessionCard({
   const line = visible(
     reasonOf(session) ?? [!agent && lineOf(session.command), cwd].filter(Boolean).join(" · "),
   );
-  const labels = labelsOf(session).map(visible).join("  ");
+  const labels = labelsOf(session).map(visible);
   const facts = [agent, backend, usage.cost_usd !== null && dollars(usage.cost_usd)].filter(Boolean);
   const time = ended_at ?? created_at;
   return (
@@ -44,7 +47,7 @@ export function SessionCard({
         <h3 class="clipped">
           <a
             href={hrefOf(isTool(session) && !exit ? "tools" : "sessions", id)}
-            title={`${titleOf(session)}\n${line}\n${labels}`.trim()}
+            title={`${titleOf(session)}\n${line}\n${labels.join("\n")}`.trim()}
           >
             {titleOf(session)}
           </a>
@@ -63,11 +66,12 @@ export function SessionCard({
       <div class="session-card-row">
         <small class="session-card-facts clipped">{facts.join(" · ")}</small>
         <span class="session-card-labels">
-          {labelsOf(session).map((label) => (
+          {labels.slice(0, MOST_LABELS).map((label) => (
             <span key={label} class="clipped">
-              {visible(label)}
+              {label}
             </span>
           ))}
+          {labels.length > MOST_LABELS && <span>+{labels.length - MOST_LABELS}</span>}
         </span>
         <small>
           <span class="for-readers">{ended_at ? "Ended" : "Started"} </span>

@@ -14,7 +14,10 @@ import { Panel, Row, Secret } from "./parts.js";
 const LIFETIMES_S = [HOUR_S / 4, HOUR_S, 8 * HOUR_S, DAY_S, 7 * DAY_S];
 
 function reveal(row: Element | null): void {
-  queueMicrotask(() => row?.querySelector("input")?.focus());
+  queueMicrotask(() => {
+    row?.querySelector("input")?.focus();
+    row?.scrollIntoView({ block: "nearest" });
+  });
 }
 
 export function ShareLinks({ session: { id } }: { session: SessionInfo }): VNode {
@@ -37,7 +40,7 @@ export function ShareLinks({ session: { id } }: { session: SessionInfo }): VNode
       title="Share links"
       about="Anybody with one can watch this session, and read all that it has printed and logged."
     >
-      <Row name="Lasts for" labels="share-lifetime">
+      <Row name="Lifetime" labels="share-lifetime">
         <select
           id="share-lifetime"
           value={ttl_s}

@@ -86,6 +86,9 @@ function StepFold({ step, profile }: { step: Step; profile?: ProfileInfo }): VNo
           </Field>
         </div>
       )}
+      {!isAlways && !preset && needsInput(shape) && (
+        <small class="whole">It is used only if you fill this in.</small>
+      )}
       <SchemaFields shape={shape} path={path} />
       {preset && <small class="whole">The profile sets {JSON.stringify(preset)}.</small>}
     </Fold>
