@@ -138,6 +138,7 @@ describe.skipIf(!has("chromium"))("the console's overview and settings", () => {
     await text("Command").fill(`run 'two words' "a \\"quote\\"" '' back\\ slash`);
     await refuses(/image/);
     await text("Image *").fill("debian");
+    await text("Your folder").fill(daemon.stateDir);
     await text("Gpus").fill("2");
     await text("Memory").fill("1g");
     await pick("Network", "isolated");
@@ -168,7 +169,7 @@ describe.skipIf(!has("chromium"))("the console's overview and settings", () => {
       network: "isolated",
       with: { branches: { branch: "fix" } },
     });
-    expect(cloud.started[0].launch.env.URL).toBe("a=b c");
+    expect(cloud.started[0].launch).toMatchObject({ env: { URL: "a=b c" }, workspace: daemon.stateDir });
     expect(cloud.started[0].launch.options).toEqual({
       image: "debian",
       gpus: 2,
@@ -275,7 +276,7 @@ describe.skipIf(!has("chromium"))("the console's overview and settings", () => {
       Plugins: /rack\s+unavailable\s+the rack is off\s+Turn it on/,
       Daemon: (await daemon.client.daemon()).version,
       Notifications: "permission",
-      Keys: "Alt K",
+      Keys: "Go to a session or page",
     };
     for (const [name, wanted] of Object.entries(pages)) {
       await turnTo(name);

@@ -1,5 +1,6 @@
 import type { VNode } from "preact";
 import { SWITCHER_KEYS } from "../shell/switcher.js";
+import { FIND_KEYS, IS_APPLE, LEAVE_KEYS } from "../terminal/shortcuts.js";
 import { Panel, Row } from "./parts.js";
 
 const KEYS: Readonly<Record<string, readonly (readonly [does: string, ...keys: string[]])[]>> = {
@@ -10,7 +11,31 @@ const KEYS: Readonly<Record<string, readonly (readonly [does: string, ...keys: s
   ],
   Sessions: [
     ["Search", "/"],
-    ["Start, from any field of the form", "Ctrl Enter"],
+    ["Start, from any field of the form", IS_APPLE ? "⌘Enter" : "Ctrl+Enter"],
+  ],
+  Terminal: [
+    ["Leave it, as Tab goes to its program", LEAVE_KEYS],
+    ["Find", FIND_KEYS],
+    ["Copy", IS_APPLE ? "⌘C" : "Ctrl+Shift+C"],
+    ["Paste", IS_APPLE ? "⌘V" : "Ctrl+Shift+V"],
+    ["Open a link", IS_APPLE ? "⌘ click" : "Ctrl+click"],
+  ],
+  Conversation: [
+    ["Send", "Enter"],
+    ["Break the line", "Shift+Enter"],
+  ],
+  Log: [
+    ["Search", "/"],
+    ["Move among entries", "↑", "↓", "PgUp", "PgDn"],
+    ["Open or close an entry", "Enter"],
+    ["Go to the start, or follow the end", "Home", "End"],
+  ],
+  Replay: [
+    ["Play or pause", "Space"],
+    ["Seek", "←", "→"],
+    ["Step", ",", "."],
+    ["Slower or faster", "<", ">"],
+    ["Skip pauses", "i"],
   ],
 };
 

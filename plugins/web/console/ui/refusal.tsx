@@ -6,7 +6,8 @@ export function Refusal({ error }: { error: unknown }): VNode | null {
   if (error === undefined) return null;
   const { text, hint } = explain(error);
   return (
-    <div class="notice bad refusal" role="alert">
+    // biome-ignore lint/a11y/noNoninteractiveTabindex: a long hint must scroll by keyboard
+    <div class="notice bad refusal" role="alert" tabIndex={0}>
       <strong>{text}</strong>
       {hint}
     </div>

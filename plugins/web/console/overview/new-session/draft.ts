@@ -21,6 +21,7 @@ const EMPTY_FIELDS = {
   cpus: "",
   pids: "",
   network: "",
+  callerFolder: "",
 };
 
 export type DraftField = keyof typeof EMPTY_FIELDS;

@@ -5,7 +5,7 @@ import { Field } from "../../ui/field.js";
 import { Unready } from "./common-fields.js";
 import { Fold, Line, Lines, Pick } from "./controls.js";
 import { type DraftField, draft, enter } from "./draft.js";
-import type { Choice, Configurable, Offer, Step } from "./offer.js";
+import { type Choice, type Configurable, hasSettings, type Offer, type Step } from "./offer.js";
 import { NETWORKS, switchOf } from "./request.js";
 import { SchemaFields } from "./schema-fields.js";
 import { isBlank, type Shape } from "./shape.js";
@@ -30,15 +30,23 @@ function BackendFold({ backend, profile }: { backend: Configurable; profile?: Pr
   const { name, shape, path, capabilities } = backend;
   const hasOptions = shape !== undefined && !isBlank(shape);
   const { resource_limits: hasLimits, network_policy: hasNetwork } = capabilities ?? {};
-  if (!hasOptions && !hasLimits && !hasNetwork) return null;
+  if (!hasSettings(backend)) return null;
   const holds = [hasLimits && "limits", hasNetwork && "network", hasOptions && "options"].filter(Boolean);
   const limits = profile?.limits;
   return (
     <Fold
       title={`Backend: ${name}`}
-      note={noteOf(holds.join(", "), ["memory", "cpus", "pids", "network"], path)}
+      note={noteOf(holds.join(", "), ["callerFolder", "memory", "cpus", "pids", "network"], path)}
       isOpen={needsInput(shape)}
     >
+      <div class="whole">
+        <Line
+          field="callerFolder"
+          label="Your folder"
+          usual="None"
+          hint="A full path on the daemon's machine, as if you ran agentd there. A backend that mounts your folder mounts this one."
+        />
+      </div>
       {hasLimits && (
         <>
           <Line

@@ -3,7 +3,7 @@ import { client } from "../../state/client.js";
 import { me } from "../../state/store.js";
 import type { Draft } from "./draft.js";
 import { below } from "./entries.js";
-import { fieldsOf, type Shape, shapeOf } from "./shape.js";
+import { fieldsOf, isBlank, type Shape, shapeOf } from "./shape.js";
 
 /** A plugin, with the schema of what a request may tell it. */
 export interface Configurable extends PluginInfo {
@@ -66,6 +66,11 @@ export async function loadOffer(): Promise<Offer> {
   });
   const defaultBackend = about.backend === "auto" ? (await client.capabilities()).backend : about.backend;
   return { profiles, agents, backends, defaultBackend, steps, isConfined: Boolean(me.value?.profiles) };
+}
+
+/** Whether there is anything to say about a backend besides its name. */
+export function hasSettings({ shape, capabilities }: Configurable): boolean {
+  return Boolean((shape && !isBlank(shape)) || capabilities?.resource_limits || capabilities?.network_policy);
 }
 
 export function choiceOf(draft: Draft, offer: Offer): Choice {

@@ -3,7 +3,7 @@ import { LEVELS } from "../../settings/levels.js";
 import { argumentsOf, mistake } from "./argument-list.js";
 import type { Draft } from "./draft.js";
 import { below, leastOf, numberOf, valueAt } from "./entries.js";
-import { type Choice, type Configurable, choiceOf, type Offer, type Step } from "./offer.js";
+import { type Choice, type Configurable, choiceOf, hasSettings, type Offer, type Step } from "./offer.js";
 import { fieldsOf, isFields } from "./shape.js";
 
 export const NETWORKS = ["internet", "isolated", "host"] as const;
@@ -75,6 +75,9 @@ function placeOf(draft: Draft, { agent, backend }: Choice, steps: readonly Step[
     options: backend && settingsOf(backend, draft),
     with: Object.fromEntries(wanted),
     security_level: LEVELS.find(({ level }) => level === draft.level)?.level,
+    ...(backend &&
+      hasSettings(backend) &&
+      given(draft.callerFolder) && { caller: { cwd: given(draft.callerFolder) } }),
     ...(network_policy && { network: among(NETWORKS, draft.network) }),
     ...(resource_limits && {
       limits: {
