@@ -78,7 +78,7 @@ function StepFold({ step, profile }: { step: Step; profile?: ProfileInfo }): VNo
   if (isAlways && isBlank(shape)) return null;
   const preset = profile?.with?.[name];
   const isOn = Boolean(draft.value.entries[switchOf(step)]);
-  const standing = isAlways || preset || isOn ? "in use" : "not in use";
+  const standing = preset || isOn ? "in use" : isAlways ? "as in the config" : "not in use";
   return (
     <Fold title={`Plugin: ${name}`} note={noteOf(standing, [], path)}>
       <Unready plugin={step} />
