@@ -35,12 +35,15 @@ export const optionsSchema = z.strictObject({
 
 export const sessionOptionsSchema = z
   .strictObject({
-    image: image.optional(),
-    pull: pull.optional(),
-    user: user.optional(),
-    workspace: z.union([z.boolean(), z.literal("readonly")]).optional(),
-    mounts: z.array(mount).optional(),
-    container: container.optional(),
+    image: image.optional().describe("Left out, the config's."),
+    pull: pull.optional().describe("When to pull the image."),
+    user: user.optional().describe("Who it runs as, such as `node` or `1000:1000`."),
+    workspace: z
+      .union([z.boolean(), z.literal("readonly")])
+      .optional()
+      .describe("Whether your folder is mounted."),
+    mounts: z.array(mount).optional().describe("More folders to mount."),
+    container: container.optional().describe("A running container to join, in place of a new one."),
   })
   .refine(
     ({ container, user: _user, ...creation }) => !container || Object.keys(creation).length === 0,

@@ -27,8 +27,8 @@ const workspaceSchema = z.union(
 
 /** A request's `options`. Each replaces the config's. */
 export const sessionOptionsSchema = z.strictObject({
-  image: image.optional(),
-  workspace: workspaceSchema.optional(),
+  image: image.optional().describe("Left out, the config's."),
+  workspace: workspaceSchema.optional().describe("What the pod works on. Left out, the config's."),
 });
 
 /** The config entry's `options`. */

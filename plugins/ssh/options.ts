@@ -28,7 +28,9 @@ export const optionsSchema = z.strictObject({
   idleSeconds: seconds.default(60),
 });
 
-export const sessionOptionsSchema = z.strictObject({ host: text.optional() });
+export const sessionOptionsSchema = z.strictObject({
+  host: text.optional().describe("A host's name in the config, or in your ssh config."),
+});
 
 /** The plugin's config entry. */
 export type Options = z.output<typeof optionsSchema>;

@@ -1,10 +1,10 @@
-import { resolve } from "node:path";
 import { inject, injectable } from "tsyringe";
 import type { Settings } from "../../../config/schema.js";
 import { Tokens } from "../../access/tokens.js";
 import { messageOf } from "../../api/errors.js";
 import type { SessionRequest } from "../../api/session.js";
 import type { VariableChanges } from "../../plugin/prepare.js";
+import { configuredPath } from "../../plugin/secrets.js";
 import { EnvironmentStore } from "../../store/environment-store.js";
 import type { Session } from "../session.js";
 import { defaultShell } from "./default-shell.js";
@@ -53,8 +53,8 @@ export class Environments {
     );
     return {
       command: request.command ?? defaultShell(isLocal, SHELL),
-      cwd: isLocal ? resolve(from, request.cwd ?? ".") : request.cwd,
-      envFiles: (request.env_files ?? []).map((path) => resolve(from, path)),
+      cwd: isLocal ? configuredPath(request.cwd ?? ".", from) : request.cwd,
+      envFiles: (request.env_files ?? []).map((path) => configuredPath(path, from)),
     };
   }
 

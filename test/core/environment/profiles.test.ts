@@ -1,4 +1,5 @@
 import { execFileSync } from "node:child_process";
+import { homedir } from "node:os";
 import { join } from "node:path";
 import { describe, expect, test, vi } from "vitest";
 import { withPuppets } from "../../support/agents/puppet.js";
@@ -35,7 +36,10 @@ test("variables come from the caller, the profile, env files and the request, ea
     E: "request",
   });
   expect(session.env).not.toHaveProperty("GONE");
-  expect((await daemon.sessions.create({ profile: "dev" })).command).toEqual(["/bin/cat"]);
+  expect(await daemon.sessions.create({ profile: "dev", cwd: "~" })).toMatchObject({
+    command: ["/bin/cat"],
+    cwd: homedir(),
+  });
 });
 
 test("a profile gives the fields that a request leaves out", async () => {
