@@ -189,9 +189,8 @@ describe.skipIf(!has("chromium"))("the console's conversation and approvals", ()
     await tab.goto(`${page.url().split("#")[0]}#/sessions/${watched.id}`);
     await timelineOf(tab).waitFor();
     const open = () =>
-      page.evaluate(
-        "navigator.serviceWorker.ready.then((r) => r.getNotifications()).then((all) => all.map((n) => n.title))",
-      );
+      page.evaluate(`navigator.locks.request("agentd notifications", async () =>
+        (await (await navigator.serviceWorker.ready).getNotifications()).map(({ title }) => title))`);
 
     await watched.send(ask("touch near"));
     await watched.becomes("needs_input");
@@ -207,9 +206,9 @@ describe.skipIf(!has("chromium"))("the console's conversation and approvals", ()
     await expect.poll(open).toEqual([]);
     await daemon.client.approvals.decide(near?.id ?? "", { decision: "deny" });
 
-    await tab.close();
     await unwatched.send(ask("touch again"));
     await expect.poll(open).toEqual(["far needs approval"]);
+    await tab.close();
     // Nothing can click the system's notification, so the worker is given the event that it would get.
     await context.serviceWorkers()[0]?.evaluate(`registration.getNotifications().then(([notification]) =>
       dispatchEvent(new NotificationEvent("notificationclick", { notification })))`);

@@ -60,11 +60,16 @@ function worker(): Promise<ServiceWorkerRegistration | undefined> {
 /** Those shown where there is no worker, as in some private windows. */
 const own = new Map<string, Notification>();
 
+/** Listing notifications while one is on its way up can lose track of it, so the tabs take turns. */
+async function inTurn<T>(work: () => Promise<T>): Promise<T> {
+  return await navigator.locks.request("agentd notifications", work);
+}
+
 export async function showNotice({ tag, title, body, href }: Notice): Promise<void> {
   if (permission() !== "granted") return;
   const options = { tag, body, icon: "./icon.svg", data: href };
   const registration = await worker();
-  if (registration) return registration.showNotification(title, options);
+  if (registration) return inTurn(() => registration.showNotification(title, options));
   const shown = new Notification(title, options);
   own.set(tag, shown);
   shown.addEventListener("click", () => {
@@ -76,7 +81,8 @@ export async function showNotice({ tag, title, body, href }: Notice): Promise<vo
 export async function closeNotices(isOver: (tag: string) => boolean): Promise<void> {
   if (permission() !== "granted") return;
   const registration = await worker();
-  for (const shown of (await registration?.getNotifications()) ?? [...own.values()]) {
+  const all = registration ? await inTurn(() => registration.getNotifications()) : [...own.values()];
+  for (const shown of all) {
     if (!isOver(shown.tag)) continue;
     shown.close();
     own.delete(shown.tag);

@@ -10,6 +10,7 @@ import { Byline } from "./byline.js";
 import { Output } from "./output.js";
 import { memberOf, type Row, textOf } from "./rows.js";
 
+const HEAD = { lines: 5, chars: 500 };
 const RISKS = ["safe", "moderate", "high", "dangerous"] as const;
 
 function Standing({ end }: { end: LogEntry | undefined }): VNode {
@@ -19,6 +20,23 @@ function Standing({ end }: { end: LogEntry | undefined }): VNode {
     return <Badge tone={state === "denied" ? "bad" : "warn"}>{state.replace("_", " ")}</Badge>;
   if (typeof code !== "number") return <Badge>exit unknown</Badge>;
   return <Badge tone={code === 0 ? "good" : "bad"}>exit {code}</Badge>;
+}
+
+/** A long script shows its beginning until the person asks. */
+function CommandText({ text, cwd }: { text: string; cwd: string | null | undefined }): VNode {
+  const [isWhole, setWhole] = useState(false);
+  const head = text.split("\n", HEAD.lines).join("\n").slice(0, HEAD.chars);
+  const isCut = !isWhole && head.length < text.trimEnd().length;
+  return (
+    <pre class="talk-command-text" title={cwd ?? undefined}>
+      {visible(isCut ? `${head} … ` : text.trimEnd())}
+      {isCut && (
+        <button type="button" class="talk-more" data-unfolds onClick={() => setWhole(true)}>
+          Show the whole command
+        </button>
+      )}
+    </pre>
+  );
 }
 
 /** A command with its output. `live` is how it stands while it runs; what it left is read once it comes into view. */
@@ -68,9 +86,7 @@ export function CommandRow({
         {risk && <RiskBadge level={risk} />}
         <Standing end={end} />
       </Byline>
-      <pre class="talk-command-text" title={command?.cwd ?? undefined}>
-        {visible(command?.command ?? entry.text.replace(`${by} ran: `, ""))}
-      </pre>
+      <CommandText text={command?.command ?? entry.text.replace(`${by} ran: `, "")} cwd={command?.cwd} />
       {command && <Output text={command.output} />}
       {remarks.length > 0 && <small>{visible(remarks.join(" · "))}</small>}
       {error !== undefined && (

@@ -123,7 +123,7 @@ export function Composer({ session, running, onSent }: ComposerProps): VNode {
             </select>
           )}
           <small id={hintId} class="clipped spacer">
-            {isSending ? "Sending…" : hint || (!isTouch.value && "Shift-Enter breaks the line")}
+            {isSending ? "Sending…" : !isBusy && (hint || (!isTouch.value && "Shift-Enter breaks the line"))}
           </small>
           {isBusy && (
             <Button icon={Square} onClick={interrupt}>
