@@ -36,7 +36,7 @@ export function ControlBanner({ session }: { session: SessionInfo }): VNode | nu
   return (
     <section class={isTaken ? "control-banner taken" : "control-banner"} aria-label="Control">
       <Icon size={15} aria-hidden="true" />
-      <p class="clipped" role="status">
+      <p class="clipped" role="status" title={meaning}>
         <strong>{who}</strong> {!isNarrow.value && meaning}
       </p>
       {may("operator") && (

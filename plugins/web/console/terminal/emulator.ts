@@ -5,6 +5,7 @@ import { WebglAddon } from "@xterm/addon-webgl";
 import { type ITerminalOptions, Terminal } from "@xterm/xterm";
 import "@xterm/xterm/css/xterm.css";
 import { preferences, theme } from "../state/preferences.js";
+import { guardParser } from "./guards.js";
 import { linksOf } from "./links.js";
 import { PALETTES } from "./palette.js";
 import "./emulator.css";
@@ -23,7 +24,7 @@ function preferred(): ITerminalOptions {
     fontFamily: fontFamily.trim() ? `${fontFamily}, ${own}` : own,
     fontSize,
     cursorStyle,
-    cursorBlink,
+    cursorBlink: cursorBlink && !matchMedia("(prefers-reduced-motion: reduce)").matches,
     scrollback,
     screenReaderMode: screenReader,
     theme: PALETTES[theme.value],
@@ -49,7 +50,7 @@ function drawWithWebgl(terminal: Terminal): void {
   }
 }
 
-export function onDispose(terminal: Terminal, dispose: () => void): void {
+function onDispose(terminal: Terminal, dispose: () => void): void {
   terminal.loadAddon({ activate: () => undefined, dispose });
 }
 
@@ -69,6 +70,7 @@ export function openEmulator(parent: HTMLElement, { fixed, webgl = true }: Emula
       terminal.options = { ...preferred(), ...fixed };
     }),
   );
+  guardParser(terminal);
   terminal.loadAddon(new Unicode11Addon());
   terminal.unicode.activeVersion = "11";
   const links = linksOf(terminal);

@@ -6,9 +6,12 @@ import { impatientClient } from "../state/client.js";
 import { connections, status } from "../state/store.js";
 
 const RETRY_MS = { first: 200, longest: 3000 };
-/** Ends a half-received sequence and resets. xterm.js keeps a hidden cursor and changed colours over a reset. */
+/**
+ * Ends a half-received sequence, and resets. xterm.js keeps a hidden cursor and changed colours over a reset,
+ * and draws no cursor until it has had the focus or switched screens.
+ */
 const RESET = new TextEncoder().encode(
-  "\x18\x1bc\x1b[?25h\x1b[20l\x1b]104\x07\x1b]110\x07\x1b]111\x07\x1b]112\x07",
+  "\x18\x1bc\x1b[?47l\x1b[?25h\x1b[20l\x1b]104\x07\x1b]110\x07\x1b]111\x07\x1b]112\x07",
 );
 
 /** Names the console's present link to the daemon. When that dies, so have the terminals' sockets. */
@@ -61,6 +64,7 @@ export class Feed {
       .then(() => this.#follow(attempt.signal))
       .catch((error: unknown) => {
         if (attempt.signal.aborted) return;
+        this.#drop();
         const isOutage = isAgentdError(error) && error.status === 503;
         if (isOutage) this.#retry();
         else this.state.value = { phase: "failed", error };

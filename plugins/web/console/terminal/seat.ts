@@ -82,7 +82,7 @@ export class Seat {
   }
 
   paste(text: string): void {
-    this.terminal.paste(pastable(text));
+    if (text) this.terminal.paste(pastable(text));
   }
 
   /** Gives the session this viewer's size, whoever typed last. */
@@ -127,7 +127,10 @@ export class Seat {
       event.stopPropagation();
       this.paste(event.clipboardData?.getData("text/plain") ?? "");
     };
-    stage.addEventListener("paste", paste, { capture: true, signal: this.#closed.signal });
+    const { signal } = this.#closed;
+    stage.addEventListener("paste", paste, { capture: true, signal });
+    // A smaller terminal does not fill the stage.
+    stage.addEventListener("click", ({ target }) => target === stage && terminal.focus(), { signal });
   }
 
   #passes(event: KeyboardEvent): boolean {

@@ -34,10 +34,10 @@ export class Sizing {
     private readonly options: SizingOptions,
   ) {}
 
-  /** Coming back from an outage is no reason to take the size from another viewer. */
+  /** Coming back from an outage is no reason to take the size: a desk may have had it since a phone slept. */
   onJoining(): Size | undefined {
-    const offers = this.#hasJoined ? this.#holds : this.#isEager;
-    this.#offered = offers ? this.layout.fitting : undefined;
+    if (!this.#isEager || (this.#hasJoined && !this.#holds)) return undefined;
+    this.#offered = this.layout.fitting;
     return this.#offered;
   }
 

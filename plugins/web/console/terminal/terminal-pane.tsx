@@ -79,7 +79,12 @@ function Pane({ session, isAside = false, onSeat }: PaneProps): VNode {
     !isShown && <Loading what="the terminal" />
   );
   return (
-    <div ref={pane} class="view terminal-pane" data-phase={state?.phase}>
+    <div
+      ref={pane}
+      class="view terminal-pane"
+      data-phase={state?.phase}
+      data-fit={seat?.sizing.standing.value?.fit}
+    >
       <div class="terminal-frame">
         <div ref={stage} class="terminal-stage" />
         {cover && <div class="terminal-cover">{cover}</div>}

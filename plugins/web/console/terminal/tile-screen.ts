@@ -3,7 +3,7 @@ import { Feed } from "./feed.js";
 import { rowHeightOf, rowsInUse, screenOf } from "./layout.js";
 
 /** Below this nothing can be made out, so a wider screen is cut off on the right. */
-const SMALLEST_SCALE = 0.45;
+const SMALLEST_SCALE = 0.55;
 
 /** Shows a session in `stage`, read-only and scaled. It is drawn with the DOM, as WebGL contexts are few. */
 export function watchIn(stage: HTMLElement, id: string): { feed: Feed; close(): void } {

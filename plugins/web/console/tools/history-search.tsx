@@ -34,7 +34,7 @@ export function HistorySearch({
   }
   const actions = (
     <>
-      <small class="spacer">It is typed for you, and not run. Ctrl+R searches the shell's own history.</small>
+      <small class="tools-tip">A command is typed, not run. Ctrl+R searches the shell's own history.</small>
       <Button kind="danger" disabled={pastCommands.value.length === 0} onClick={clearHistory}>
         Clear
       </Button>
