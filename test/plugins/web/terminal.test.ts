@@ -83,7 +83,7 @@ describe.skipIf(!has("chromium"))("the console's terminals", () => {
       await look(page, "terminal");
       await page.keyboard.press("Escape");
       await enter(page, "exit 3");
-      await page.getByText("Exited with code 3").waitFor();
+      await shows(page.getByRole("tabpanel"), "Exited with code 3");
     },
   );
 
@@ -216,6 +216,7 @@ describe.skipIf(!has("chromium"))("the console's terminals", () => {
     await look(phone, "terminal-typing");
     await phone.context().setOffline(true);
     await expect.poll(() => sizeOf(id)).toEqual(wide);
+    await phone.setViewportSize(PHONE.viewport);
     await phone.context().setOffline(false);
     await button(phone, /Fit the session/).waitFor();
     expect(await sizeOf(id)).toEqual(wide);

@@ -5,9 +5,9 @@ import { WebglAddon } from "@xterm/addon-webgl";
 import { type ITerminalOptions, Terminal } from "@xterm/xterm";
 import "@xterm/xterm/css/xterm.css";
 import { preferences, theme } from "../state/preferences.js";
-import { guardParser } from "./guards.js";
 import { linksOf } from "./links.js";
 import { PALETTES } from "./palette.js";
+import { guardParser, rescrollOnNewFont } from "./xterm-repairs.js";
 import "./emulator.css";
 
 interface EmulatorOptions {
@@ -77,6 +77,7 @@ export function openEmulator(parent: HTMLElement, { fixed, webgl = true }: Emula
   terminal.options.linkHandler = links;
   terminal.loadAddon(new WebLinksAddon(links.activate, links));
   terminal.open(parent);
+  rescrollOnNewFont(terminal);
   if (webgl) drawWithWebgl(terminal);
   return terminal;
 }

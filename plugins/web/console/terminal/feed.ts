@@ -134,12 +134,13 @@ export class Feed {
     const { terminal } = this;
     const back = terminal.buffer.active.baseY - terminal.buffer.active.viewportY;
     terminal.write(RESET);
-    this.#inTurn(stale, () => this.#resize(size));
+    this.#inTurn(stale, () => terminal.resize(size.cols, size.rows));
     terminal.write(bytes);
     this.#inTurn(stale, () => {
       if (back > 0) terminal.scrollToLine(Math.max(0, terminal.buffer.active.baseY - back));
       this.#pause = RETRY_MS.first;
       this.state.value = { phase: "live" };
+      this.options.onSize();
     });
   }
 }

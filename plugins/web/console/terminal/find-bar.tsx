@@ -8,8 +8,8 @@ import type { Seat } from "./seat.js";
 /** The addon stops counting here. */
 const MOST_MARKED = 1000;
 const MARKS = {
-  light: { matchBackground: "#fbe7b2", activeMatchBackground: "#f5b83d" },
-  dark: { matchBackground: "#4d3c14", activeMatchBackground: "#8a6410" },
+  light: { matchBackground: "#fbe7b2", activeMatchBorder: "#4f46e5" },
+  dark: { matchBackground: "#4d3c14", activeMatchBorder: "#a5abff" },
 };
 
 function isPattern(text: string): boolean {

@@ -49,7 +49,11 @@ export class Seat {
     this.#layout = new Layout(terminal, stage);
     this.sizing = new Sizing(terminal, this.#layout, {
       isEager: () => this.#canType && !options.isAside && !isTouch.peek() && !isNarrow.peek(),
-      send: (size) => this.feed.attachment?.resize(size),
+      send: (size) => {
+        const isLive = this.feed.state.peek().phase === "live";
+        if (isLive) this.feed.attachment?.resize(size);
+        return isLive;
+      },
     });
     this.feed = new Feed(id, terminal, {
       joinAs: () => ({

@@ -14,7 +14,8 @@ const isSame = (a: Size | undefined, b: Size | undefined): boolean =>
 interface SizingOptions {
   /** Whether this viewer offers its size unasked, as a desk does and a phone does not. */
   isEager(): boolean;
-  send(size: Size): void;
+  /** False while there is no connection. */
+  send(size: Size): boolean;
 }
 
 /** Decides when this viewer offers the session its size. The daemon gives it to whoever typed last. */
@@ -46,9 +47,10 @@ export class Sizing {
     this.#hasJoined ||= cause === "session";
     if (!this.#hasJoined) return;
     const wantsAnother = !isSame(this.layout.fitting, this.#offered);
-    if (wantsAnother && (this.#holds || (cause === "room" && this.#isEager))) {
+    const mayOffer = (): boolean => this.#holds || (cause === "room" && this.#isEager);
+    if (wantsAnother && mayOffer()) {
       clearTimeout(this.#settling);
-      this.#settling = window.setTimeout(() => this.offer(), SETTLE_MS);
+      this.#settling = window.setTimeout(() => mayOffer() && this.offer(), SETTLE_MS);
     }
     this.#show();
   }
@@ -65,9 +67,8 @@ export class Sizing {
 
   offer(): void {
     const size = this.layout.fitting;
-    if (!size) return;
+    if (!size || !this.options.send(size)) return;
     this.#offered = size;
-    this.options.send(size);
     clearTimeout(this.#awaited);
     this.#awaited = window.setTimeout(() => {
       this.#awaited = undefined;

@@ -1,21 +1,26 @@
-import type { IBuffer, Terminal } from "@xterm/xterm";
+import type { Terminal } from "@xterm/xterm";
 
 const MOST_PROMPTS = 8;
 /** What ends like a question is no shell's prompt, and its answer may be a secret. */
 const QUESTION = /[:?\]]\s*$/;
+const RIGHT_PROMPT = / {3,}\S(?: {0,2}\S)* ?$/;
 
-/** The line that ends in this row, with the rows that it wrapped from, up to a column of the last. */
-function lineAt(buffer: IBuffer, row: number, column?: number): string {
-  let text = buffer.getLine(row)?.translateToString(column === undefined, 0, column) ?? "";
-  for (let at = row; at > 0 && buffer.getLine(at)?.isWrapped; at--) {
-    text = (buffer.getLine(at - 1)?.translateToString(true) ?? "") + text;
-  }
-  return text;
+/** A row's text, without a prompt at its right edge, as zsh and fish can have. */
+function textOf({ buffer, cols }: Terminal, row: number): string {
+  const text = buffer.active.getLine(row)?.translateToString(true, 0, cols) ?? "";
+  return text.length >= cols - 1 ? text.replace(RIGHT_PROMPT, "") : text;
 }
 
-/** Without a prompt at the right edge, as zsh and fish can have. */
-function withoutRightPrompt(line: string, cols: number): string {
-  return line.length >= cols - 1 && line.length <= cols ? line.replace(/ {3,}\S(?: {0,2}\S)* *$/, "") : line;
+/** Whether a line goes on below this row. zsh and fish wrap by themselves, so the terminal does not know of it. */
+function goesOn(terminal: Terminal, row: number): boolean {
+  return terminal.buffer.active.getLine(row + 1)?.isWrapped || textOf(terminal, row).length >= terminal.cols;
+}
+
+/** The part of a line that is in the rows above this one. */
+function above(terminal: Terminal, row: number): string {
+  let text = "";
+  for (let at = row - 1; at >= 0 && goesOn(terminal, at); at--) text = textOf(terminal, at) + text;
+  return text;
 }
 
 /**
@@ -32,9 +37,10 @@ export function followEnteredLines(
 
   terminal.onLineFeed(() => {
     const buffer = terminal.buffer.active;
-    if (!isEntered || buffer.type !== "normal") return;
+    const row = buffer.baseY + buffer.cursorY - 1;
+    if (!isEntered || buffer.type !== "normal" || textOf(terminal, row).length >= terminal.cols) return;
     isEntered = false;
-    const line = withoutRightPrompt(lineAt(buffer, buffer.baseY + buffer.cursorY - 1), terminal.cols);
+    const line = above(terminal, row) + textOf(terminal, row);
     const prompt = prompts.find((known) => line.startsWith(known));
     const command = prompt === undefined ? "" : line.slice(prompt.length).trimEnd();
     // As in a shell, a space in front keeps it out.
@@ -44,7 +50,9 @@ export function followEnteredLines(
   return (typed) => {
     const buffer = terminal.buffer.active;
     if (isFresh && buffer.type === "normal") {
-      const before = lineAt(buffer, buffer.baseY + buffer.cursorY, buffer.cursorX);
+      const row = buffer.baseY + buffer.cursorY;
+      const before =
+        above(terminal, row) + (buffer.getLine(row)?.translateToString(false, 0, buffer.cursorX) ?? "");
       // Typed ahead, or after a reload, the line may already have some of a command.
       const isPrompt = /\S $/.test(before) && !QUESTION.test(before);
       if (isPrompt && !prompts.some((known) => before.startsWith(known))) {
