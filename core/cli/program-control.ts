@@ -37,15 +37,15 @@ export function addControlCommands(program: Command): void {
     command(
       "exec",
       "run a command in a session's shell, and exit with its status",
-      "exec web 'cd app && npm test'",
-      "exec web --timeout 5m npm ls --json",
+      "exec app 'cd app && npm test'",
+      "exec app --timeout 5m npm ls --json",
     ).argument(...SESSION),
   )
     .option("--timeout <time>", "interrupt it after this long, with status 124", duration)
     .option("--detach", "print its id, and do not wait for it")
     .option(...JSON_FLAG)
     .action(action(async () => (await import("./commands/exec.js")).exec));
-  command("commands", "list a session's commands, or follow one", "commands web", "commands web 4fkq7zr2mh")
+  command("commands", "list a session's commands, or follow one", "commands app", "commands app 4fkq7zr2mh")
     .argument(...SESSION)
     .argument("[id]", "print this command's output, wait for it, and exit with its status")
     .option("--limit <number>", "list this many of the latest", wholeNumber)
@@ -68,22 +68,22 @@ export function addControlCommands(program: Command): void {
   command(
     "takeover",
     "take a session from its agent, until you hand it back",
-    'takeover web --interrupt --reason "wrong branch"',
+    'takeover app --interrupt --reason "wrong branch"',
   )
     .argument(...SESSION)
     .option("-i, --interrupt", "also stop what is running")
     .option(...REASON_FLAG)
     .action(action(async () => (await import("./commands/control.js")).takeover));
-  command("handback", "give a session back to its agent", "handback web")
+  command("handback", "give a session back to its agent", "handback app")
     .argument(...SESSION)
     .option("-r, --reason <text>", "a note for the session's log")
     .action(action(async () => (await import("./commands/control.js")).handback));
-  command("level", "set a session's security level", "level web restricted")
+  command("level", "set a session's security level", "level app restricted")
     .argument(...SESSION)
     .addArgument(new Argument("<level>").choices(SECURITY_LEVELS))
     .action(action(async () => (await import("./commands/control.js")).level));
 
-  const create = "token create --role agent --name ci --session web --ttl 8h";
+  const create = "token create --role agent --name ci --session app --ttl 8h";
   const tokens = command("token", "make, list and revoke tokens", create, "token ls", "token revoke ci");
   const token = declarerOn(tokens);
   token("create", "make a token, and print its secret", create)

@@ -25,7 +25,7 @@ export function buildProgram(): Command {
       "run",
       "start a session and attach to it",
       "run",
-      "run -d --name web -- npm run dev",
+      "run -d --name app -- npm run dev",
       'run --agent claude --prompt "fix the tests"',
     )
       .argument(
@@ -55,7 +55,7 @@ export function buildProgram(): Command {
   command("profiles", "list the profiles that --profile can name", "profiles")
     .option(...JSON_FLAG)
     .action(action(async () => (await import("./commands/profiles.js")).profiles));
-  command("ls", "list the sessions", "ls", "ls --state running --label team=web")
+  command("ls", "list the sessions", "ls", "ls --state running --label team=app")
     .option("-a, --all", "show every ended session, and not only the latest")
     .addOption(
       new Option("--state <state>", "only in this state").choices([
@@ -68,11 +68,11 @@ export function buildProgram(): Command {
     .option("-l, --label <KEY[=VALUE]>", "only with this label; repeatable", list)
     .option(...JSON_FLAG)
     .action(action(async () => (await import("./commands/ls.js")).ls));
-  command("show", "show one session, and how to reach it without agentd", "show web")
+  command("show", "show one session, and how to reach it without agentd", "show app")
     .argument(...SESSION)
     .option(...JSON_FLAG)
     .action(action(async () => (await import("./commands/ls.js")).show));
-  command("attach", "join a session's terminal; Ctrl-] detaches", "attach web", "attach --readonly web")
+  command("attach", "join a session's terminal; Ctrl-] detaches", "attach app", "attach --readonly app")
     .argument("[session]", "its id or name; left out, the only live one")
     .option("-r, --readonly", "watch, and send nothing")
     .addOption(detachKeyOption())
@@ -84,7 +84,7 @@ export function buildProgram(): Command {
     .option("-n, --name <name>", "what logs, and the list of tokens, call that browser")
     .option(...JSON_FLAG)
     .action(action(async () => (await import("./commands/open.js")).open));
-  command("screen", "print a session's screen", "screen web", "screen web --scrollback 500")
+  command("screen", "print a session's screen", "screen app", "screen app --scrollback 500")
     .argument(...SESSION)
     .option("-s, --scrollback <lines>", "put this much history before it", wholeNumber)
     .option("--unwrap", "join the lines that the terminal wrapped")
@@ -93,8 +93,8 @@ export function buildProgram(): Command {
   command(
     "send",
     "type text and Enter, or keys, into a session",
-    'send web "npm test"',
-    "send web --keys C-c Up Enter",
+    'send app "npm test"',
+    "send app --keys C-c Up Enter",
   )
     .argument(...SESSION)
     .argument("[text...]", "left out, standard input as it is")
@@ -106,7 +106,7 @@ export function buildProgram(): Command {
     "wait for a session's exit, for text, for quiet, or for its agent",
     "wait build",
     "wait fixer --activity idle,needs_input",
-    'wait web --text "ready" --timeout 1m',
+    'wait app --text "ready" --timeout 1m',
   )
     .argument(...SESSION)
     .option("--text <text>", "until this is on the screen or in its history")
@@ -124,9 +124,9 @@ export function buildProgram(): Command {
   command(
     "kill",
     "end sessions, with their children",
-    "kill web",
-    "kill --signal INT web",
-    "kill --rm web build",
+    "kill app",
+    "kill --signal INT app",
+    "kill --rm app build",
   )
     .argument("<sessions...>", "ids or names")
     .addOption(new Option("-s, --signal <name>", "only send this signal").conflicts("rm"))
@@ -135,8 +135,8 @@ export function buildProgram(): Command {
   command(
     "logs",
     "print, follow or search a session's log",
-    "logs web --follow",
-    "logs web --search disconnected",
+    "logs app --follow",
+    "logs app --search disconnected",
   )
     .argument(...SESSION)
     .option("-f, --follow", "keep printing until the session ends")
@@ -144,7 +144,7 @@ export function buildProgram(): Command {
     .option("--kind <kind>", "only entries of this kind")
     .option("--json", "print one JSON object a line")
     .action(action(async () => (await import("./commands/history.js")).logs));
-  command("recording", "print a session's recording as asciicast v2", "recording web > web.cast")
+  command("recording", "print a session's recording as asciicast v2", "recording app > app.cast")
     .argument(...SESSION)
     .action(action(async () => (await import("./commands/history.js")).recording));
 

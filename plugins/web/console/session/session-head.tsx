@@ -1,5 +1,5 @@
 import type { SessionInfo } from "agentd/client";
-import { ChevronLeft, Play, Settings2, Square, SquareTerminal, Trash2 } from "lucide-preact";
+import { ChevronLeft, CircleStop, Play, Settings2, SquareTerminal, Trash2 } from "lucide-preact";
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
 import { SessionSettings } from "../settings/session-settings.js";
@@ -87,10 +87,12 @@ export function SessionHead({ session }: { session: SessionInfo }): VNode {
           )}
           <Button
             kind="quiet"
-            icon={exit ? Trash2 : Square}
+            icon={exit ? Trash2 : CircleStop}
             label={exit ? "Delete" : "Stop"}
             onClick={() => setDialog("ending")}
-          />
+          >
+            {!isNarrow.value && (exit ? "Delete" : "Stop")}
+          </Button>
         </>
       )}
       <Button
