@@ -124,7 +124,7 @@ test("every link leads to a file", () => {
       .filter((name) => name.endsWith(".md"))
       .map((name) => `docs/${name}`),
   ]) {
-    const targets = [...read(page).matchAll(/\]\(([^#)]+)/g)].map(([, target]) =>
+    const targets = [...read(page).matchAll(/\]\((?!https:)([^#)]+)/g)].map(([, target]) =>
       join(ROOT, dirname(page), target),
     );
     expect(targets.filter((target) => !existsSync(target))).toEqual([]);
