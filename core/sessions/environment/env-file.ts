@@ -63,6 +63,13 @@ function unquoted(rest: string, followsSpace: boolean, isExported: boolean, refu
   if (/^[‘’“”„]/.test(value)) refuse("begins with a typographic quote", `Use plain quotes. ${AS_IT_IS}`);
   if (/(^|[^\\])\\$/.test(value) && !/^[A-Za-z]:\\/.test(value))
     refuse("ends in a backslash, which may or may not join the next line", "Put the whole value in quotes.");
+  if (/^~(\/|$)|:~\//.test(value))
+    refuse("has a ~, which may or may not mean the home folder", `Write $HOME. ${AS_IT_IS}`);
+  if (/^\$['"]|\$\{?\w+\}?[:/]?["']/.test(value) || (isExported && /["']|\\ |;$/.test(value)))
+    refuse(
+      "has quotes, a backslash or a semicolon that a shell would drop",
+      "Put the whole value in quotes.",
+    );
   if (isExported && /\s[A-Za-z_]\w*=/.test(value))
     refuse("may be one variable or several", "Give each its own line, or put the value in quotes.");
   return value;

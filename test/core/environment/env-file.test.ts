@@ -40,6 +40,11 @@ test.each([
   ["A=“hunter2”", "typographic quote"],
   ['A="C:\\new\\hunter2"', "Windows path"],
   ["export A=1 B=hunter2", "one variable or several"],
+  ["A=~/hunter2", "home folder"],
+  ['A=$OK:"/my hunter2"', "a shell would drop"],
+  ["A=$'hunter2\\n'", "a shell would drop"],
+  ["export A=my\\ hunter2", "a shell would drop"],
+  ["export A=hunter2;", "a shell would drop"],
   ["A=hunter2\0", "NUL"],
 ])("%j is refused with its line, and without its value", (text, why) => {
   const refusal = { line: 3, message: expect.stringContaining(why) };
