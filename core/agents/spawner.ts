@@ -51,6 +51,7 @@ export class Spawner {
 
   async #planCompanion(named: string, asked: SessionRequest, caller: Principal): Promise<Planned> {
     const parent = await parentOf(named, caller, this.sessions);
+    this.profiles.authoriseTakingOver(caller, parent.record.profile);
     const own = await this.backends.choose(parent.record.backend);
     // A backend that runs only its own agents has no shell, and one on the same machine will do.
     const usual = own.backend.local && this.#isPinned(parent) ? await this.backends.choose(undefined) : own;
@@ -60,11 +61,9 @@ export class Spawner {
   async #planExecution(asked: SessionRequest, caller: Principal): Promise<Planned> {
     const earlier = asked.resume === undefined ? undefined : this.sessions.get(asked.resume, caller);
     const inherited = caller.role === "agent" ? this.sessions.creatorOf(caller)?.record.profile : undefined;
-    this.profiles.authorise(
-      caller,
-      asked.profile ?? earlier?.record.profile ?? inherited ?? undefined,
-      asked,
-    );
+    const profile = asked.profile ?? earlier?.record.profile ?? undefined;
+    if (earlier) this.profiles.authoriseTakingOver(caller, earlier.record.profile, profile);
+    this.profiles.authorise(caller, profile ?? inherited ?? undefined, { ...asked, profile });
     const request = await this.#withImpliedAgent(
       this.profiles.apply(earlier ? continuationOf(earlier, asked, this.sessions.live) : asked, caller),
     );

@@ -107,6 +107,14 @@ export class Profiles {
       });
   }
 
+  /** A companion or a resumed session takes over another's place, so that must come from the profile that it is to have. */
+  authoriseTakingOver(caller: Principal, had: string | null, wanted = had): void {
+    if (caller.profiles && (had === null || had !== wanted || !caller.profiles.includes(had)))
+      throw new AgentdError("forbidden", "this token may start a session only from one of its profiles", {
+        hint: `That session has ${had === null ? "no profile" : `the profile ${had}`}.`,
+      });
+  }
+
   /** Throws for a name that is not configured. */
   check(names: readonly string[], caller: Principal): void {
     for (const name of names) this.#get(name, caller);

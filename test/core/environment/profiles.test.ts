@@ -1,7 +1,7 @@
 import { execFileSync } from "node:child_process";
 import { join } from "node:path";
 import { describe, expect, test, vi } from "vitest";
-import { withPuppets } from "../../support/agents/puppet.js";
+import { startPuppet, withPuppets } from "../../support/agents/puppet.js";
 import { startDaemon } from "../../support/daemon.js";
 import { filesWith, variablesOf } from "../../support/environments.js";
 import { has } from "../../support/programs.js";
@@ -184,6 +184,19 @@ describe("a profile's bounds", () => {
       for (const request of refused)
         await expect(sessions.create(request)).rejects.toMatchObject({ code: "forbidden" });
     }
+  });
+
+  test("cannot be left by resuming another's session, or by a companion of it", async () => {
+    const daemon = await startDaemon(withPuppets(config));
+    const { sessions } = await daemon.holderOf({ role: "operator", profiles: ["ci"] });
+    const { id, becomes } = await startPuppet(daemon, { backend: "pty" });
+    await becomes("idle");
+    await expect(sessions.create({ parent: id })).rejects.toMatchObject({ code: "forbidden" });
+    await daemon.sessions.stop(id);
+    await daemon.ends(id);
+    await expect(sessions.create({ resume: id, profile: "ci" })).rejects.toMatchObject({ code: "forbidden" });
+    const own = await sessions.create({ profile: "ci", command: ["cat"] });
+    expect(await sessions.create({ parent: own.id, command: ["cat"] })).toMatchObject({ backend: "other" });
   });
 
   test("pass to the sessions that an agent starts, and another profile or an env file needs a person", async () => {
