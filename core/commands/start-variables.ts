@@ -9,10 +9,15 @@ export interface HeldVariable {
   readonly judgement: Judgement;
 }
 
+/** Every caller has these, and a new session gets its own. An approval must not show a token. */
+const EACH_SESSIONS_OWN = ["AGENTD_SESSION", "AGENTD_TOKEN"];
+
 function shellTextOf(name: string, value: string): string | undefined {
   const [, exported] = /^BASH_FUNC_(.+?)(?:%%|\(\))$/.exec(name) ?? [];
   if (exported) return `${exported}${value};`;
-  return /^[A-Za-z_]\w*$/.test(name) && !name.startsWith("AGENTD_") ? `${name}=${quoted(value)}` : undefined;
+  return /^[A-Za-z_]\w*$/.test(name) && !EACH_SESSIONS_OWN.includes(name)
+    ? `${name}=${quoted(value)}`
+    : undefined;
 }
 
 /** The variables that policy would not let an agent set unasked, since one such as PROMPT_COMMAND is a command too. */

@@ -18,7 +18,8 @@ const CONSEQUENCES: readonly (readonly [string[], Consequence])[] = [
   [
     listOf(`
       BASH_ENV ZDOTDIR LD_PRELOAD LD_AUDIT DYLD_INSERT_LIBRARIES BASH_FUNC_* BASH_ALIASES BASH_CMDS
-      GIT_EXEC_PATH GIT_CONFIG_PARAMETERS GIT_CONFIG_KEY_* aliases functions commands`),
+      GIT_EXEC_PATH GIT_CONFIG_PARAMETERS GIT_CONFIG_KEY_* aliases functions commands
+      AGENTD_GIT_ADDED AGENTD_GIT_BASH_ENV AGENTD_GIT_ZDOTDIR`),
     LOADS_CODE,
   ],
   [

@@ -62,7 +62,8 @@ export function startUpVariables(layout: Layout, env: Variables): Variables {
     PROMPT_COMMAND: [`. ${quoted(layout.pathScript)}`, env.PROMPT_COMMAND].filter(Boolean).join("\n"),
     ZDOTDIR: layout.zsh,
     XDG_DATA_DIRS: `${layout.data}:${env.XDG_DATA_DIRS || "/usr/local/share:/usr/share"}`,
-    ...(env.BASH_ENV && { AGENTD_GIT_BASH_ENV: env.BASH_ENV }),
-    ...(env.ZDOTDIR && { AGENTD_GIT_ZDOTDIR: env.ZDOTDIR }),
+    // A file that was taken for the user's own would read itself without end.
+    ...(env.BASH_ENV && env.BASH_ENV !== layout.bashEnv && { AGENTD_GIT_BASH_ENV: env.BASH_ENV }),
+    ...(env.ZDOTDIR && env.ZDOTDIR !== layout.zsh && { AGENTD_GIT_ZDOTDIR: env.ZDOTDIR }),
   };
 }

@@ -38,7 +38,9 @@ export function unmanaged(given: NodeJS.ProcessEnv): Variables {
     if (before === undefined) delete env[name];
     else env[name] = before;
   }
-  const { bin, data, helper } = layoutOf(added.folder);
+  const { bin, data, helper, pathScript } = layoutOf(added.folder);
+  // Start-up files add to it, so it is seldom as the broker left it.
+  if (env.PROMPT_COMMAND) env.PROMPT_COMMAND = env.PROMPT_COMMAND.replaceAll(`. ${quoted(pathScript)}`, ":");
   for (const name of ["PATH", "XDG_DATA_DIRS"]) {
     const folders = env[name]?.split(delimiter).filter((folder) => folder !== bin && folder !== data);
     if (folders) env[name] = folders.join(delimiter);

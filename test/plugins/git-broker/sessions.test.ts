@@ -107,7 +107,9 @@ test("the user's own variables are kept, and come back exactly in inherit mode u
   expect(nested.env.GIT_CONFIG_COUNT).toBe(session.env.GIT_CONFIG_COUNT);
 
   const plain = await startDaemon({ plugins: { pty: {}, "git-broker": {} } });
-  const below = await holdSession(plain, { caller: { env: nested.env } });
+  const below = await holdSession(plain, {
+    caller: { env: { ...nested.env, PROMPT_COMMAND: `my_hook;${nested.env.PROMPT_COMMAND}` } },
+  });
   expect(below.env).toMatchObject(env);
   expect(JSON.stringify(below.env)).not.toMatch(/AGENTD_GIT|git-broker|GIT_CONFIG_KEY_1/);
   await expect(plain.sessions.create({ with: { "git-broker": { mode: "managed" } } })).rejects.toThrow(
@@ -170,6 +172,13 @@ test("an agent's child has its creator's scope, may have less, and needs a perso
   const both = { "git-broker": { repositories: ["acme/app", "acme/lib"] } };
   const { sessions } = agentIn(await holdSession(daemon, { with: both, caller: { env } }));
   await scopeOf((await sessions.create({ ...request, with: ONLY_APP })).id).toBe("github.localhost/acme/app");
+  const forged = await sessions.create({ ...request, env: { AGENTD_GIT_ADDED: "{}" } });
+  expect(forged.state).toBe("starting");
+  const { env: bare } = await holdSession(daemon, {
+    caller: { env: session.env },
+    env: { AGENTD_GIT_ADDED: null },
+  });
+  expect(bare).not.toHaveProperty("AGENTD_GIT_BASH_ENV");
   for (const wider of [{ mode: "inherit" }, { mode: "managed" }, { repositories: ["acme/other"] }])
     await sessions.create({ ...request, with: { "git-broker": wider } });
   expect(JSON.stringify(await daemon.client.approvals.list())).toMatch(
