@@ -82,7 +82,9 @@ export class AgentStarts {
     const place = { cwd, home: process.env.HOME, workspace: creator?.record.cwd ?? cwd };
     const judgement = worstOf(
       await (teammate?.judge(level, place) ?? this.#judge(command, level, place)),
-      ...inherited.wider.map((reason) => judgementOf("high", reason, level)),
+      ...inherited.wider.map((way) =>
+        typeof way === "string" ? judgementOf("high", way, level) : judgementOf(way.risk, way.reason, level),
+      ),
       ...variables.map((variable) => variable.judgement),
       ...(await this.#judgeFiles(envFiles, level)),
     );
@@ -145,7 +147,8 @@ export class AgentStarts {
     const held = await this.#boundsOf(agent, creator, asked);
     // A session's own terminal is agentd's, so there `auto` can only mean the same again.
     const wanted = creator && this.backends.isAuto(asked.backend) ? undefined : asked.backend;
-    const { name: backend } = await this.backends.choose(wanted ?? held.backend, asked.caller?.env);
+    const configured = await this.backends.choose(wanted ?? held.backend, asked.caller?.env);
+    const { name: backend } = configured;
     // A token's own lists of backends and profiles are a person's leave to use any of them.
     const isAllowed = (!creator && agent.backends?.includes(backend)) || backend === teammate?.freeBackend;
     const bounds =
@@ -153,7 +156,26 @@ export class AgentStarts {
         ? grantedBy({ ...asked, backend }, held, agent.sessions?.length ? undefined : asked.security_level)
         : { ...held, backend: isAllowed ? backend : held.backend };
     const { request, wider } = inherit({ ...asked, backend }, bounds);
-    return { request, wider: [...wider, ...(await this.steps.widenings(asked.with ?? {}, bounds.with))] };
+    const isLocal = configured.backend.local === true;
+    const home = isLocal ? await this.#folderOf(agent, creator, asked) : undefined;
+    // Otherwise it would start in the daemon's folder, and not in its creator's worktree.
+    const placed = home
+      ? { ...request, caller: { ...request.caller, cwd: request.caller?.cwd ?? home } }
+      : request;
+    const folders = { asked: isLocal ? this.environments.placeOf(placed, true).cwd : undefined, held: home };
+    const more = await this.steps.widenings(asked.with ?? {}, bounds.with, folders);
+    return { request: placed, wider: [...wider, ...more] };
+  }
+
+  /** Where the agent works, if that is on this machine. Only a person's token is believed about its own folder. */
+  async #folderOf(
+    agent: Principal,
+    creator: Session | undefined,
+    asked: SessionRequest,
+  ): Promise<string | undefined> {
+    if (!creator) return this.tokens.isAgents(agent) ? undefined : asked.caller?.cwd;
+    const { backend } = await this.backends.choose(creator.record.backend);
+    return (backend.local && creator.record.cwd) || undefined;
   }
 
   async #boundsOf(agent: Principal, creator: Session | undefined, request: SessionRequest): Promise<Bounds> {

@@ -2,6 +2,7 @@ import { isDeepStrictEqual } from "node:util";
 import { AgentdError } from "../api/errors.js";
 import { isLooser, type SecurityLevel } from "../api/risk.js";
 import type { SessionRequest } from "../api/session.js";
+import type { Widening } from "../plugin/prepare.js";
 import type { SessionRecord } from "../store/session-store.js";
 
 /** Narrowest first. With none given, a backend's default is taken to be `internet`. */
@@ -24,7 +25,7 @@ export function refuseLooser(level: SecurityLevel, held: SecurityLevel): void {
 /** A request with what it inherits filled in, and each way in which it is wider than its bounds. */
 export interface Inherited {
   readonly request: SessionRequest & { security_level: SecurityLevel };
-  readonly wider: readonly string[];
+  readonly wider: readonly Widening[];
 }
 
 function levelWithin({ audience, security_level }: SessionRequest, held: SecurityLevel): SecurityLevel {

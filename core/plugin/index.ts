@@ -90,8 +90,10 @@ export type {
   PrepareContext,
   Prepared,
   PrepareTarget,
+  StartFolders,
   VariableChanges,
   VariablesContext,
+  Widening,
 } from "./prepare.js";
 export { readJsonBody, runningSessionOf } from "./requests.js";
 export { configuredPath, readSecret, type Secret, secretSchema } from "./secrets.js";

@@ -54,6 +54,15 @@ export interface VariablesContext {
   readonly env: Readonly<Record<string, string>>;
 }
 
+/** Where an agent's new session starts from, and where the agent works. Each is undefined unless it is local. */
+export interface StartFolders {
+  readonly asked: string | undefined;
+  readonly held: string | undefined;
+}
+
+/** What a start gives an agent. `moderate` is for no more than its own moderate commands could do. */
+export type Widening = string | { readonly risk: "moderate" | "high"; readonly reason: string };
+
 /** A step that sets up a session's folder or variables. Steps run in the config's order, before the backend starts. */
 export interface Prepare<Settings = unknown> {
   /** Checks its entry in a request's `with`. That is stored and shown, so it must need no secret. */
@@ -72,7 +81,11 @@ export interface Prepare<Settings = unknown> {
   undo?(session: { readonly id: string; readonly saved: Json }): void | Promise<void>;
   /**
    * Why these settings give an agent's new session more than its creator's do; undefined if they do not.
-   * A person must approve that. Left out, any change counts.
+   * A plain reason is rated `high`. Left out, any change counts.
    */
-  widens?(asked: Settings, held: Settings | undefined): string | undefined;
+  widens?(
+    asked: Settings,
+    held: Settings | undefined,
+    folders: StartFolders,
+  ): Widening | undefined | Promise<Widening | undefined>;
 }

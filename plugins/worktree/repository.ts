@@ -11,16 +11,21 @@ export function isInside(folder: string, path: string): boolean {
   return path === folder || path.startsWith(`${folder}/`);
 }
 
-/** The common Git folder of the repository that holds `cwd`, and where in its working files `cwd` is. */
+/** The common Git folder of the repository that holds `cwd`, if one does. */
+export async function repositoryOf(cwd: string): Promise<string | undefined> {
+  const common = await new Git(cwd).maybe("rev-parse", "--path-format=absolute", "--git-common-dir");
+  return common && realpath(common);
+}
+
+/** The repository that holds `cwd`, and where in its working files `cwd` is. */
 export async function locate(cwd: string) {
-  const git = new Git(cwd);
-  const common = await git.maybe("rev-parse", "--path-format=absolute", "--git-common-dir");
-  if (!common)
+  const repository = await repositoryOf(cwd);
+  if (!repository)
     throw refusal(
       `${cwd} is not in a Git repository that git will open`,
       "Start from a repository's folder.",
     );
-  return { repository: await realpath(common), prefix: await git.text("rev-parse", "--show-prefix") };
+  return { repository, prefix: await new Git(cwd).text("rev-parse", "--show-prefix") };
 }
 
 /** Git's own list of a repository's worktrees. The first is the main folder. */

@@ -4,6 +4,7 @@ import { AgentdError, type Prepare, z } from "agentd/plugin";
 import { Git } from "./git.js";
 import { type Settings, settingsSchema } from "./options.js";
 import { locate, refusal } from "./repository.js";
+import { wideningOf } from "./widening.js";
 import type { Worktrees } from "./worktrees.js";
 
 const savedSchema = z.looseObject({
@@ -13,7 +14,12 @@ const savedSchema = z.looseObject({
   prefix: z.string(),
 });
 
-/** Moves a session into its branch's worktree. With no `widens`, an agent needs a person for any other branch. */
+/** Git sets these for hooks and aliases. With them, a session in a worktree would work on its caller's index and branch. */
+const CALLERS_CHECKOUT = Object.fromEntries(
+  ["GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_PREFIX"].map((name) => [name, null]),
+);
+
+/** Moves a session into its branch's worktree. */
 export function worktreeStep(worktrees: Worktrees): Prepare<Settings> {
   return {
     settings: settingsSchema,
@@ -31,7 +37,11 @@ export function worktreeStep(worktrees: Worktrees): Prepare<Settings> {
       )
         throw new AgentdError("invalid_request", `"${branch}" is not a valid branch name`);
     },
-    async setUp(start) {
+    widens: ({ branch }, _held, folders) => wideningOf(branch, folders),
+    variables: () => CALLERS_CHECKOUT,
+    async setUp(context) {
+      const kept = Object.entries(context.env).filter(([name]) => !Object.hasOwn(CALLERS_CHECKOUT, name));
+      const start = { ...context, env: Object.fromEntries(kept) };
       const { cwd, origin } = start;
       if (!cwd) throw refusal("a worktree needs a folder to start from", "Give a cwd in a repository.");
       const earlier = savedSchema.safeParse(origin?.saved).data;
@@ -41,7 +51,7 @@ export function worktreeStep(worktrees: Worktrees): Prepare<Settings> {
       if (origin?.kind === "child" && repository !== earlier?.repository)
         throw refusal(
           "an agent's new session must stay in the repository of its creator's worktree",
-          "Leave out cwd, or ask a person to start it.",
+          "Give a cwd in that repository, or ask a person to start it.",
         );
       const joined =
         earlier?.repository === repository ? await worktrees.rejoin(earlier.path, start.abort) : undefined;

@@ -40,6 +40,16 @@ export async function unsavedWorkOf(worktree: Worktree): Promise<string[]> {
   );
   if (status.some((line) => !(line.startsWith("?? ") && Object.hasOwn(copied, line.slice(3)))))
     reasons.push("uncommitted changes");
+  // Git does not look at a file that is marked assume-unchanged or skip-worktree.
+  const hidden = fieldsOf(await git.text("ls-files", "-z", "-v"))
+    .filter((line) => /^[a-zS]/.test(line))
+    .map((line) => line.slice(2))
+    .filter((name) => existsSync(join(path, name)));
+  for (const name of hidden)
+    if ((await git.maybe("hash-object", "--", name)) !== (await git.text("rev-parse", `:0:${name}`))) {
+      reasons.push(`changes to ${name}, which git was told to overlook`);
+      break;
+    }
   for (const [name, digest] of Object.entries(copied)) {
     const file = join(path, name);
     if (existsSync(file) && (!(await stat(file)).isFile() || digestOf(await readFile(file)) !== digest))

@@ -75,7 +75,7 @@ export class Worktrees {
 
   /** Even with `force`, a branch with unmerged commits stays. */
   async remove(worktree: Worktree, force: boolean): Promise<void> {
-    const { path, branch, repository, branchedAt } = worktree;
+    const { path, branch, branchedAt } = worktree;
     const kept = (why: string, hint: string) =>
       new AgentdError("worktree_kept", `the worktree of ${branch} ${why}`, { status: 409, hint });
     const checkIdle = () => {
@@ -92,10 +92,8 @@ export class Worktrees {
       const unsaved = force ? [] : await unsavedWorkOf(worktree);
       if (unsaved.length > 0)
         throw kept(`has ${unsaved.join(" and ")}`, "Commit and merge the work, or use --force.");
-      const tip = branchedAt ? await new Git(repository).commitOf(`refs/heads/${branch}`) : undefined;
-      const spentAt = tip && !(await isUnmerged(worktree, tip)) ? tip : null;
       checkIdle();
-      await this.#discard(worktree, spentAt);
+      await this.#discard(worktree, async (tip) => branchedAt !== null && !(await isUnmerged(worktree, tip)));
     });
   }
 
@@ -199,11 +197,11 @@ export class Worktrees {
   async #rollBack(worktree: Worktree, session: string): Promise<void> {
     if (this.liveIn(worktree).some(({ id }) => id !== session))
       this.records.save({ ...worktree, unfinishedBy: null });
-    else await this.#discard(worktree, worktree.branchedAt);
+    else await this.#discard(worktree, async (tip) => tip === worktree.branchedAt);
   }
 
-  /** Removes the folder, and the branch if it is still at `spentAt`. */
-  async #discard(worktree: Worktree, spentAt: string | null): Promise<void> {
+  /** Removes the folder, and the branch if it is spent. That is asked in turn, or two branches could each count on the other. */
+  async #discard(worktree: Worktree, isSpent: (tip: string) => Promise<boolean>): Promise<void> {
     const { path, repository, branch } = worktree;
     const git = new Git(repository);
     if (worktree.isOurs) await rm(path, { recursive: true, force: true, maxRetries: 3 });
@@ -213,8 +211,8 @@ export class Worktrees {
         if (linked.some((one) => one.path === path))
           await git.text("worktree", "remove", "--force", "--force", path);
         const isInUse = [main, ...linked].some((one) => one.branch === branch && one.path !== path);
-        if (spentAt && !isInUse && (await git.commitOf(`refs/heads/${branch}`)) === spentAt)
-          await git.text("branch", "-D", "--", branch);
+        const tip = await git.commitOf(`refs/heads/${branch}`);
+        if (tip && !isInUse && (await isSpent(tip))) await git.text("branch", "-D", "--", branch);
       });
     this.#makers.delete(path);
     this.records.forget(worktree);

@@ -6,7 +6,7 @@ import type { SessionRequest } from "../../api/session.js";
 import { refusalOf } from "../../api/validation.js";
 import { checkOptions } from "../../plugin/instance.js";
 import type { LoadedPlugin } from "../../plugin/loaded-plugin.js";
-import type { Prepare } from "../../plugin/prepare.js";
+import type { Prepare, StartFolders, Widening } from "../../plugin/prepare.js";
 import type { ConfiguredBackend } from "../backends.js";
 
 type With = NonNullable<SessionRequest["with"]>;
@@ -64,15 +64,17 @@ export class Steps {
   }
 
   /** Each way in which `asked` gives more than `held`. */
-  async widenings(asked: With, held: With): Promise<string[]> {
-    const reasons: string[] = [];
+  async widenings(asked: With, held: With, folders: StartFolders): Promise<Widening[]> {
+    const reasons: Widening[] = [];
     for (const [name, entry] of Object.entries(asked)) {
       if (isDeepStrictEqual(entry, held[name])) continue;
       const prepare = this.get(name);
       const wanted = await this.#settingsOf(name, entry);
       const had =
         prepare.always || Object.hasOwn(held, name) ? await this.#settingsOf(name, held[name]) : undefined;
-      const reason = prepare.widens ? prepare.widens(wanted, had) : `changes its settings for ${name}`;
+      const reason = prepare.widens
+        ? await prepare.widens(wanted, had, folders)
+        : `changes its settings for ${name}`;
       if (reason !== undefined) reasons.push(reason);
     }
     return reasons;

@@ -2,11 +2,21 @@ import { execFileSync } from "node:child_process";
 import { existsSync, mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
+import { startPuppet, withPuppets } from "../../support/agents/puppet.js";
 import { sharedDaemon } from "../../support/daemon.js";
+import { ORIGIN } from "../../support/git/forge.js";
+import { withBroker } from "../../support/git/managed.js";
 import { scratch } from "../../support/scratch.js";
 
 const setup = 'echo "setting up"; case $AGENTD_BRANCH in broken) exit 1;; slow) touch began; sleep 60;; esac';
-const daemon = sharedDaemon({ plugins: { pty: {}, worktree: { options: { copy: [".env*"], setup } } } });
+const daemon = sharedDaemon(
+  withPuppets(
+    withBroker(
+      { token: { variable: "UNUSED" } },
+      { pty: {}, "git-broker": {}, worktree: { options: { copy: [".env*"], setup } } },
+    ),
+  ),
+);
 const ROUTES = "/plugins/worktree";
 
 function repository() {
@@ -144,4 +154,73 @@ test("a companion has the diff, a scope hides it, and a live session's worktree 
   const { worktrees } = (await daemon.http("GET", `${ROUTES}/worktrees`)).body;
   const { id } = worktrees.find(({ branch }: { branch: string }) => branch === "live");
   expect((await daemon.http("DELETE", `${ROUTES}/worktrees/${id}?force=true`)).status).toBe(409);
+});
+
+async function removeAll(root: string) {
+  const { worktrees } = (await daemon.http("GET", `${ROUTES}/worktrees`)).body;
+  const ours: { id: string }[] = worktrees.filter(({ path }: { path: string }) => path.startsWith(root));
+  return Promise.all(
+    ours.map(async ({ id }) => (await daemon.http("DELETE", `${ROUTES}/worktrees/${id}`)).status),
+  );
+}
+
+test("cleanup keeps edits that git was told to overlook", async () => {
+  const { root, start } = repository();
+  for (const flag of ["assume-unchanged", "skip-worktree"])
+    await start(flag, `git update-index --${flag} a.txt; echo work >>a.txt`);
+  await start("untouched", "git update-index --assume-unchanged a.txt");
+  expect(await removeAll(root)).toEqual([409, 409, 200]);
+});
+
+test("of two branches with the same unmerged commit, cleaned at once, one stays", async () => {
+  const { root, git, start } = repository();
+  await start("one", "git -c user.name=T -c user.email=t@example.com commit --allow-empty -m precious");
+  await start("two", "git merge --ff-only one");
+  await removeAll(root);
+  expect(git("log", "--branches", "--format=%s")).toContain("precious");
+});
+
+test("a caller's GIT_DIR does not lead a session back to the main folder", async () => {
+  const { root } = repository();
+  const caller = { cwd: root, env: { PATH: process.env.PATH ?? "", GIT_DIR: `${root}/.git` } };
+  const { id } = await daemon.sh("echo on $(git branch --show-current)", {
+    caller,
+    with: { worktree: { branch: "own" } },
+  });
+  expect(await daemon.sees(id, /^on \w+/)).toContain("on own");
+});
+
+test("an agent's child shares its worktree or gets a new branch, and any other needs a person", async () => {
+  const { root } = repository();
+  const leader = await daemon.sh("cat", { cwd: root, with: { worktree: { branch: "lead" } } });
+  const { sessions } = await daemon.holderOf({ role: "agent", sessions: [leader.id] });
+  const child = (branch?: string, cwd?: string) =>
+    sessions.create({ command: ["cat"], cwd, with: branch ? { worktree: { branch } } : {} });
+  const folderOf = ({ id }: { id: string }) => expect.poll(async () => (await sessions.get(id)).cwd);
+  await folderOf(await child()).toBe(`${root}.worktrees/lead`);
+  await folderOf(await child("part")).toBe(`${root}.worktrees/part`);
+  await child("part");
+  await child("far", repository().root);
+  expect((await daemon.client.approvals.list()).map(({ risk }) => risk.reasons[0])).toEqual([
+    "works on the branch part, which is there already",
+    "gets a worktree of far outside its creator's repository",
+  ]);
+});
+
+test("a resumed agent gets its cleaned worktree again, and keeps its Git scope", async () => {
+  const { root, git } = repository();
+  git("remote", "add", "origin", `${ORIGIN}/acme/app.git`);
+  const { id, becomes } = await startPuppet(daemon, { cwd: root, with: { worktree: { branch: "again" } } });
+  await becomes("idle");
+  await daemon.sessions.stop(id);
+  await daemon.ends(id);
+  git("remote", "add", "later", `${ORIGIN}/acme/other.git`);
+  expect(await removeAll(root)).toEqual([200]);
+  const resumed = await daemon.sessions.create({ resume: id });
+  const { session } = await daemon.sessions.wait(resumed.id, { activity: "idle" });
+  expect(session).toMatchObject({
+    cwd: `${root}.worktrees/again`,
+    details: { repositories: "github.localhost/acme/app" },
+  });
+  expect(existsSync(`${session.cwd}/.env`)).toBe(true);
 });
