@@ -21,5 +21,8 @@ const name = z
   .regex(/^[^-\p{Cc}]\P{Cc}*$/u, "must be a name that does not start with -");
 
 /** A request's `with.worktree`. */
-export const settingsSchema = z.strictObject({ branch: name, base: name.optional() });
+export const settingsSchema = z.strictObject({
+  branch: name.describe("It gets a worktree of its own, unless it has one."),
+  base: name.optional().describe("Where a new branch starts."),
+});
 export type Settings = z.infer<typeof settingsSchema>;

@@ -10,7 +10,7 @@ import { join } from "../support/viewer.js";
 
 /** A daemon in a process of its own, which a test can kill. */
 async function served(backend: string, config: object = {}) {
-  const user = newUser({ "agentd.config.json": JSON.stringify({ backend, ...config }) });
+  const user = newUser({ "agentd.config.json": JSON.stringify({ plugins: { [backend]: {} }, ...config }) });
   let daemon = await user.serve();
   const client = user.client();
   const { sessions } = client;

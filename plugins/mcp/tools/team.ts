@@ -50,12 +50,20 @@ export const startTeammate = defineTool({
       .describe("terminal shows people the agent's own interface, and structured a transcript."),
     args: z.array(z.string()).optional().describe("Arguments for the agent's program."),
     cwd: z.string().optional().describe("The folder to work in."),
+    worktree: z.string().optional().describe("A new branch's name, to give it a Git worktree of its own."),
     backend: z.string().optional().describe("Where it runs. Leave it out unless you were told a name."),
   }),
-  async run({ agent, mode, args, ...texts }, { client, caller, signal }) {
+  async run({ agent, mode, args, worktree, ...texts }, { client, caller, signal }) {
     // An empty value counts as left out, as some models fill in every argument.
     const given = Object.fromEntries(Object.entries(texts).filter(([, text]) => text));
-    const request = { ...given, agent, mode, args: args?.length ? args : undefined, caller };
+    const request = {
+      ...given,
+      agent,
+      mode,
+      args: args?.length ? args : undefined,
+      caller,
+      ...(worktree && { with: { worktree: { branch: worktree } } }),
+    };
     const started = await client.sessions.create(request, { signal });
     const next = texts.prompt
       ? `Get its answer with ${nextCall("get_message", { session: started.id })}.`

@@ -123,3 +123,21 @@ test("a state folder of format 2 opens whole", async () => {
     markers: [],
   });
 });
+
+test("a state folder of format 3 opens whole", async () => {
+  const { sessions, client, story } = await startDaemon(KEEP_FOR_EVER, folderOf(3));
+  const [talker, beside] = await sessions.list();
+  expect(talker).toMatchObject({
+    agent: "echo",
+    conversation_id: "talk-1",
+    profile: "dev",
+    with: { echo: {} },
+  });
+  expect(beside.parent).toBe(talker.id);
+  expect(await client.messages.list("talker")).toMatchObject([
+    { text: "é one", state: "done", result: "heard é one" },
+  ]);
+  expect(await client.usage()).toMatchObject({ input_tokens: 12, output_tokens: 3, cost_usd: 0.25 });
+  expect(await story("talker", "message")).toEqual(["é one", "heard é one"]);
+  expect((await sessions.screen("talker")).text).toContain("heard é one");
+});

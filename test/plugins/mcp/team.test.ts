@@ -42,6 +42,9 @@ afterAll(() => model.client.close());
 
 test("a leader finds an agent, starts it with a prompt, and follows up", async () => {
   expect(await model.call("list_agents")).toMatch(/^- helper; .*modes: terminal$/m);
+  expect(await model.refused("start_teammate", { agent: "helper", worktree: "fix" })).toContain(
+    'named "worktree"',
+  );
   const started = await model.call("start_teammate", {
     agent: "helper",
     prompt: "one",
