@@ -220,6 +220,8 @@ describe.skipIf(!has("chromium"))("the console's terminals", () => {
     await phone.context().setOffline(false);
     await button(phone, /Fit the session/).waitFor();
     expect(await sizeOf(id)).toEqual(wide);
+    await button(phone, /Fit the session/).tap();
+    await expect.poll(() => sizeOf(id)).toEqual(narrow);
   });
 
   test("show a team in a grid, and a viewer one terminal, and let neither change anything", async () => {
