@@ -36,7 +36,7 @@ async function restart(daemon: TestDaemon, config: Config, page: Page) {
 async function swipeDown(page: Page) {
   const device = await page.context().newCDPSession(page);
   await device.send("Input.dispatchTouchEvent", { type: "touchStart", touchPoints: [{ x: 150, y: 200 }] });
-  for (const y of [240, 300]) {
+  for (const y of [220, 240]) {
     await device.send("Input.dispatchTouchEvent", { type: "touchMove", touchPoints: [{ x: 150, y }] });
   }
   await device.send("Input.dispatchTouchEvent", { type: "touchEnd", touchPoints: [] });
