@@ -79,6 +79,11 @@ export function scrollByTouch(terminal: Terminal, stage: HTMLElement, signal: Ab
     drag = undefined;
   }
 
+  // Otherwise the browser sees a flick of its own, and spends the next tap on stopping that.
+  stage.addEventListener("touchmove", (event) => event.touches.length === 1 && event.preventDefault(), {
+    passive: false,
+    signal,
+  });
   stage.addEventListener("pointerdown", press, { signal });
   stage.addEventListener("pointermove", move, { signal });
   stage.addEventListener("pointerup", lift, { signal });
