@@ -1,4 +1,5 @@
 import { randomBytes } from "node:crypto";
+import { isDeepStrictEqual } from "node:util";
 import { inject, injectable } from "tsyringe";
 import { AgentdError } from "../api/errors.js";
 import { pageOf } from "../api/pages.js";
@@ -20,7 +21,8 @@ interface Invitation {
 
 /** What a browser gets for a link. */
 export interface Admission {
-  readonly token: string;
+  /** Undefined if the sign-in that it has will do. */
+  readonly token?: string;
   readonly page: string;
   /** The link was an https one. Undefined where only the request can tell. */
   readonly isSecure?: boolean;
@@ -29,6 +31,8 @@ export interface Admission {
 }
 
 const linkTo = (base: string, code: string): string => `${base.replace(/\/+$/, "")}/sign-in/${code}`;
+
+const rightsOf = ({ role, sessions, backends, profiles }: Principal) => [role, sessions, backends, profiles];
 
 /** Links that let a browser in. One for signing in works once, and is kept only in memory. */
 @injectable()
@@ -58,7 +62,8 @@ export class SignIns {
     return { url: linkTo(base, token), expires_at: expires_at ?? "", token_id: id };
   }
 
-  redeem(code: string): Admission {
+  /** `held` is whom the browser is signed in as already. */
+  redeem(code: string, held?: Principal): Admission {
     const shared = this.tokens.identify(code);
     const [shows] = (shared && this.tokens.describe(shared).kind === "share" && shared.sessions) || [];
     if (shows !== undefined) return { token: code, page: pageOf("sessions", shows), shows };
@@ -70,6 +75,8 @@ export class SignIns {
         hint: "Run `agentd open` for a new one.",
       });
     const { maker, name, session, isSecure } = invitation;
+    const page = session === undefined ? "" : pageOf("sessions", session);
+    if (held && this.#willDo(held, invitation)) return { page };
     const scope = {
       sessions: maker.sessions ?? undefined,
       backends: maker.backends ?? undefined,
@@ -81,6 +88,12 @@ export class SignIns {
       kind: "sign_in",
       endsWith,
     });
-    return { token, page: session === undefined ? "" : pageOf("sessions", session), isSecure };
+    return { token, page, isSecure };
+  }
+
+  /** Else each `agentd open` would leave an owner's token behind, which no browser holds. */
+  #willDo(held: Principal, { maker, name }: Invitation): boolean {
+    const isSame = held.name === name && isDeepStrictEqual(rightsOf(held), rightsOf(maker));
+    return isSame && maker.role === "owner" && this.tokens.describe(held).kind === "sign_in";
   }
 }

@@ -45,14 +45,14 @@ export class BrowserEntry {
   }
 
   #signIn(c: HttpContext, code: string): Response {
-    const { token, page, isSecure, shows } = this.signIns.redeem(code);
     const held = this.tokens.identify(this.cookie.peek(c));
+    const { token, page, isSecure, shows } = this.signIns.redeem(code, held);
     const shown = this.sessions.byId(shows ?? "");
     // Whoever tries their own share link stays signed in as themselves.
     const isInAlready =
       held && shown && this.tokens.describe(held).kind === "sign_in" && reaches(held, shown.record);
     const { tls, publicUrl } = this.settings.server;
-    if (!isInAlready)
+    if (token !== undefined && !isInAlready)
       this.cookie.write(c, token, isSecure ?? Boolean(tls || publicUrl?.startsWith("https:")));
     return c.redirect(`../${page}`, 303);
   }

@@ -30,6 +30,8 @@ test("a link signs one browser in, across restarts, until it is revoked", async 
     setCookie: expect.stringMatching(/HttpOnly; SameSite=Lax$/),
   });
   expect(await follow(url)).toMatchObject({ status: 401, setCookie: null });
+  const again = await follow((await first.client.tokens.signInLink({ name: "laptop" })).url, browser.cookie);
+  expect(again).toMatchObject({ status: 303, setCookie: null });
   await first.close();
 
   const second = await startDaemon(CONFIG, first.stateDir);
