@@ -12,10 +12,19 @@ describe.skipIf(!has("chromium"))("the console", () => {
     await daemon.sh("cat", { name });
     const page = await browser.open(daemon);
     await page.getByRole("navigation").waitFor();
+    await page.keyboard.press("Tab");
+    await page.keyboard.press("Enter");
+    await page.keyboard.press("Tab");
+    expect(await page.locator("main :focus").count()).toBe(1);
     await page.keyboard.press("Alt+k");
     await page.getByRole("combobox", { name: "Session or page" }).fill("onerr");
     await look(page, "switcher");
+    // The terminal's code is first asked for during an outage.
+    await page.context().setOffline(true);
     await page.keyboard.press("Enter");
+    await page.getByRole("alert").first().waitFor();
+    await page.context().setOffline(false);
+    await page.locator(".xterm").waitFor();
     await shows(page.getByRole("heading", { level: 1 }), name);
     await page.getByRole("tab", { name: "Conversation" }).press("ArrowRight");
     await shows(page.getByRole("tab", { selected: true }), "Log");

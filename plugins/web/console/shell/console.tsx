@@ -65,7 +65,7 @@ export function Console(): VNode {
   return (
     <div class="console" data-page={page}>
       <Navigation />
-      <main class="view">
+      <main class="view" tabIndex={-1}>
         {status.value === "offline" && (
           <div class="notice warn" role="status">
             <WifiOff size={15} aria-hidden="true" />

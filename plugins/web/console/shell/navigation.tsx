@@ -71,6 +71,9 @@ function LiveSessions(): VNode | null {
 export function Navigation(): VNode {
   return (
     <nav class="navigation" aria-label="Console">
+      <button type="button" class="button skip" onClick={() => document.querySelector("main")?.focus()}>
+        Skip to the page
+      </button>
       <div class="brand">
         <img src="./icon.svg" alt="" width={22} height={22} />
         agentd

@@ -4,15 +4,15 @@ import { useEffect, useState } from "preact/hooks";
 import { go, hrefOf } from "../state/route.js";
 import { byUrgency, isTool } from "../state/session-order.js";
 import { may, sessions } from "../state/store.js";
+import { IS_APPLE } from "../terminal/shortcuts.js";
 import { standingOf } from "../ui/badges.js";
 import { Dialog } from "../ui/dialog.js";
 import { titleOf } from "../ui/format.js";
 
 const MOST_SHOWN = 12;
-const IS_APPLE = /Mac|iPhone|iPad/.test(navigator.platform);
 
 /** Ctrl-K alone belongs to the shell. */
-export const SWITCHER_KEYS: string = IS_APPLE ? "⌘K" : "Alt K";
+export const SWITCHER_KEYS: string = IS_APPLE ? "⌘K" : "Alt+K";
 export const isSwitching = signal(false);
 
 interface Destination {
