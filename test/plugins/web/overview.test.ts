@@ -252,7 +252,7 @@ describe.skipIf(!has("chromium"))("the console's overview and settings", () => {
     await page.reload();
     expect(await page.getByLabel("Font size").inputValue()).toBe("16");
     expect(await page.locator("html").getAttribute("data-theme")).toBe("dark");
-    await page.getByLabel("Theme").selectOption("As the system");
+    await page.getByLabel("Theme").selectOption("System");
 
     await turnTo("Tokens");
     await page.getByRole("button", { name: "New token" }).click();

@@ -8,7 +8,7 @@ import { ago, count, titleOf, visible } from "../ui/format.js";
 import { Decision } from "./decision.js";
 import { ExactText } from "./exact-text.js";
 import { TimeLeft } from "./time-left.js";
-import { questionOf, STATES } from "./wording.js";
+import { questionOf, ruleOf, STATES } from "./wording.js";
 import "./approvals.css";
 
 /** Past either, the command's beginning may have scrolled out of view by the time that the buttons are in it. */
@@ -32,7 +32,7 @@ export function ApprovalCard({
   approval: Approval;
   withSession?: boolean;
 }): VNode {
-  const { state, command, cwd, risk, why, session_id } = approval;
+  const { state, command, cwd, risk, session_id } = approval;
   const session = withSession ? sessions.value.get(session_id) : undefined;
   const isPending = state === "pending";
   const lines = command.split("\n").length;
@@ -73,7 +73,7 @@ export function ApprovalCard({
           <RiskBadge level={risk.level} /> {visible(risk.reasons.join("; "))}
         </dd>
         <dt>Rule</dt>
-        <dd>{visible(why)}</dd>
+        <dd>{visible(ruleOf(approval))}</dd>
       </dl>
       {!isPending && <Outcome approval={approval} />}
       {isPending &&

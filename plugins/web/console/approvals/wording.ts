@@ -22,3 +22,12 @@ export const STATES: Readonly<Record<Approval["state"], readonly [word: string, 
 export function questionOf({ requested_by, kind, state }: Approval): string {
   return `${visible(requested_by)} ${state === "pending" ? "asks" : "asked"} to ${WISHES[kind]}`;
 }
+
+/** Why policy asks, less the rating where that is the one shown beside it. */
+export function ruleOf({ why, risk }: Approval): string {
+  const ratings = ["", ...risk.reasons.map((reason) => ` (${reason})`)].map(
+    (reason) => `It is rated ${risk.level}${reason}, and so `,
+  );
+  const repeated = ratings.find((rating) => why.startsWith(rating));
+  return repeated ? `That ${why.slice(repeated.length)}` : why;
+}

@@ -1,13 +1,5 @@
 import type { ComponentChildren, VNode } from "preact";
-import { visible } from "../ui/format.js";
-
-const CLOCK = new Intl.DateTimeFormat(undefined, { timeStyle: "short" });
-const DATED = new Intl.DateTimeFormat(undefined, {
-  month: "short",
-  day: "numeric",
-  hour: "numeric",
-  minute: "2-digit",
-});
+import { clockTime, dayAndTime, visible } from "../ui/format.js";
 
 /** Who, and when. */
 export function Byline({
@@ -25,7 +17,7 @@ export function Byline({
     <div class="byline">
       <strong class="clipped">{visible(who)}</strong>
       <time dateTime={at} title={date.toString()}>
-        {(isToday ? CLOCK : DATED).format(date)}
+        {isToday ? clockTime(date) : dayAndTime(date)}
       </time>
       <span class="spacer" />
       {children}

@@ -1,5 +1,5 @@
 import { type CommandInfo, isAgentdError, type SessionInfo } from "agentd/client";
-import { ArrowUp, Square } from "lucide-preact";
+import { ArrowUp, OctagonPause } from "lucide-preact";
 import type { VNode } from "preact";
 import { useId, useLayoutEffect, useRef, useState } from "preact/hooks";
 import { client } from "../state/client.js";
@@ -126,7 +126,7 @@ export function Composer({ session, running, onSent }: ComposerProps): VNode {
             {isSending ? "Sending…" : !isBusy && (hint || (!isTouch.value && "Shift-Enter breaks the line"))}
           </small>
           {isBusy && (
-            <Button icon={Square} onClick={interrupt}>
+            <Button icon={OctagonPause} onClick={interrupt}>
               Interrupt
             </Button>
           )}

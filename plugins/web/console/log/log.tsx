@@ -1,10 +1,11 @@
 import type { LogEntry, SessionInfo } from "agentd/client";
 import { ScrollText, SearchX } from "lucide-preact";
 import type { VNode } from "preact";
-import { useEffect, useMemo, useRef, useState } from "preact/hooks";
+import { useEffect, useMemo, useState } from "preact/hooks";
 import { connections, onEvent } from "../state/store.js";
 import { Button } from "../ui/button.js";
 import { count, visible } from "../ui/format.js";
+import { useSearchKey } from "../ui/search-key.js";
 import { Empty, Failure, Loading } from "../ui/states.js";
 import { explain } from "../ui/toasts.js";
 import { toneOf } from "./entry.js";
@@ -25,7 +26,7 @@ function useLive(id: string, log: LogWindow | undefined): void {
 }
 
 function LogOf({ id }: { id: string }): VNode {
-  const box = useRef<HTMLInputElement>(null);
+  const box = useSearchKey();
   const [typed, setTyped] = useState("");
   const [q, setQ] = useState("");
   const [kinds, setKinds] = useState<readonly string[]>([]);
@@ -57,18 +58,6 @@ function LogOf({ id }: { id: string }): VNode {
   useEffect(() => {
     if (log !== whole) setStart(undefined);
   }, [log]);
-
-  useEffect(() => {
-    function pressed(event: KeyboardEvent): void {
-      const isTyping = event.target instanceof Element && event.target.closest("input, textarea, dialog");
-      if (event.key !== "/" || isTyping) return;
-      event.preventDefault();
-      box.current?.select();
-      box.current?.focus();
-    }
-    addEventListener("keydown", pressed);
-    return () => removeEventListener("keydown", pressed);
-  }, []);
 
   const rows = log.rows.value;
   const error = log.error.value;

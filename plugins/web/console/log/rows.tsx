@@ -4,15 +4,13 @@ import type { VNode } from "preact";
 import { useEffect, useId, useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
 import { isNarrow, isTouch } from "../state/preferences.js";
 import { Button } from "../ui/button.js";
-import { visible } from "../ui/format.js";
+import { dayAndTime, visible } from "../ui/format.js";
 import { Entry, toneOf } from "./entry.js";
 import type { LogWindow } from "./log-window.js";
 import { excerptOf, marked } from "./matches.js";
 
 const DRAWN_BEYOND = 12;
 const LOADED_BEYOND = 100;
-const DAY = new Intl.DateTimeFormat(undefined, { month: "short", day: "numeric" });
-const TIME = new Intl.DateTimeFormat("en-GB", { timeStyle: "medium" });
 
 function Cells({ entry, terms }: { entry: LogEntry; terms: readonly string[] }): VNode {
   const lead = isNarrow.value ? 24 : 60;
@@ -21,7 +19,7 @@ function Cells({ entry, terms }: { entry: LogEntry; terms: readonly string[] }):
     return (
       <>
         <time dateTime={entry.at}>
-          {DAY.format(at)} {TIME.format(at)}
+          {dayAndTime(at)}
           {entry.at.slice(19, 23)}
         </time>
         <span class={`log-kind clipped ${toneOf(entry.kind)}`}>{visible(entry.kind)}</span>

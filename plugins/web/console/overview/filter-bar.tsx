@@ -1,6 +1,6 @@
 import type { SessionInfo } from "agentd/client";
 import type { VNode } from "preact";
-import { useEffect, useRef } from "preact/hooks";
+import { useSearchKey } from "../ui/search-key.js";
 import { changeQuery, type Filter, NO_AGENT, STATES } from "./filter.js";
 
 function Narrowing({
@@ -35,17 +35,7 @@ function choicesOf(names: readonly string[], chosen: string): Map<string, string
 }
 
 export function FilterBar({ all, filter }: { all: readonly SessionInfo[]; filter: Filter }): VNode {
-  const search = useRef<HTMLInputElement>(null);
-  useEffect(() => {
-    function shortcut(event: KeyboardEvent): void {
-      const isTyping = event.target instanceof Element && event.target.closest("input, select, dialog");
-      if (event.key !== "/" || event.ctrlKey || event.metaKey || isTyping) return;
-      event.preventDefault();
-      search.current?.select();
-    }
-    addEventListener("keydown", shortcut);
-    return () => removeEventListener("keydown", shortcut);
-  }, []);
+  const search = useSearchKey();
   const backends = all.map(({ backend }) => backend);
   const agents = all.map(({ agent }) => agent ?? NO_AGENT);
   return (

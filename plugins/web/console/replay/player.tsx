@@ -3,6 +3,7 @@ import type { VNode } from "preact";
 import { useEffect, useMemo, useState } from "preact/hooks";
 import { Button } from "../ui/button.js";
 import { Field } from "../ui/field.js";
+import { clockTime } from "../ui/format.js";
 import { type Cast, type Clock, convert, countBy } from "./cast.js";
 import { Stage } from "./stage.js";
 
@@ -124,7 +125,7 @@ export function Player({ cast, download }: { cast: Cast; download: { href: strin
           </div>
         </div>
         <time class="replay-time muted" dateTime={moment.toISOString()} title="When this was recorded">
-          {moment.toLocaleTimeString("en-GB")}
+          {clockTime(moment)}
         </time>
         <select
           aria-label="Speed"

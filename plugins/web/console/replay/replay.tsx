@@ -5,7 +5,7 @@ import { useEffect, useState } from "preact/hooks";
 import { client, root } from "../state/client.js";
 import { connections } from "../state/store.js";
 import { Button } from "../ui/button.js";
-import { titleOf } from "../ui/format.js";
+import { clockTime, titleOf } from "../ui/format.js";
 import { Empty, Failure, Loading } from "../ui/states.js";
 import { explain } from "../ui/toasts.js";
 import { type Cast, readCast } from "./cast.js";
@@ -92,7 +92,7 @@ function ReplayOf({ session }: { session: SessionInfo }): VNode {
           <span class="spacer">
             {error
               ? explain(error).text
-              : `${exit ? "The session has ended since." : "Still recording."} This plays up to ${until.toLocaleTimeString("en-GB")}.`}
+              : `${exit ? "The session has ended since." : "Still recording."} This plays up to ${clockTime(until)}.`}
           </span>
           <Button kind="quiet" icon={RefreshCw} onClick={() => progress === undefined && reload()}>
             {progress === undefined ? "Load the rest" : "Loading…"}

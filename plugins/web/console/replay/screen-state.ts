@@ -28,10 +28,6 @@ interface Internals {
   readonly _charsetService: { charset: unknown; glevel: number; _charsets: unknown[] };
   readonly coreService: { isCursorHidden: boolean; modes: object; decPrivateModes: object };
   readonly coreMouseService: { activeProtocol: string };
-  registerCsiHandler(
-    id: { prefix?: string; final: string },
-    handler: (given: { params: Int32Array }) => boolean,
-  ): void;
 }
 
 const internalsOf = (terminal: Terminal): Internals => Reflect.get(terminal, "_core");
@@ -85,18 +81,4 @@ export function tame(terminal: Terminal): void {
   terminal.onWriteParsed(() => {
     if (terminal.modes.mouseTrackingMode !== "none") internals.coreMouseService.activeProtocol = "NONE";
   });
-  // As in the daemon's emulator: xterm.js loops over these counts, and throws on an erase up to the last cell.
-  for (const final of "STLMIZb") {
-    internals.registerCsiHandler({ final }, ({ params }) => {
-      params[0] = Math.min(params[0] ?? 0, "STLM".includes(final) ? terminal.rows : 10 * terminal.cols);
-      return false;
-    });
-  }
-  for (const prefix of [undefined, "?"]) {
-    internals.registerCsiHandler({ prefix, final: "J" }, ({ params }) => {
-      const { x, y } = internals.buffers.active;
-      if (params[0] === 1 && x >= terminal.cols - 1 && y === terminal.rows - 1) params[0] = 2;
-      return false;
-    });
-  }
 }

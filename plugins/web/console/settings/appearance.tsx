@@ -37,7 +37,7 @@ export function Appearance(): VNode {
           of="theme"
           name="Theme"
           choices={[
-            ["system", "As the system"],
+            ["system", "System"],
             ["light", "Light"],
             ["dark", "Dark"],
           ]}

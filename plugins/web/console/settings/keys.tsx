@@ -16,6 +16,8 @@ const KEYS: Readonly<Record<string, readonly (readonly [does: string, ...keys: s
   Terminal: [
     ["Leave it, as Tab goes to its program", LEAVE_KEYS],
     ["Find", FIND_KEYS],
+    ["Go to an earlier match, or a later one", "Enter", "Shift+Enter"],
+    ["Select in a program that takes the mouse", IS_APPLE ? "⌥ drag" : "Shift+drag"],
     ["Copy", IS_APPLE ? "⌘C" : "Ctrl+Shift+C"],
     ["Paste", IS_APPLE ? "⌘V" : "Ctrl+Shift+V"],
     ["Open a link", IS_APPLE ? "⌘ click" : "Ctrl+click"],
@@ -33,9 +35,11 @@ const KEYS: Readonly<Record<string, readonly (readonly [does: string, ...keys: s
   Replay: [
     ["Play or pause", "Space"],
     ["Seek", "←", "→"],
+    ["Seek by a tenth", "PgDn", "PgUp"],
+    ["Go to the start or the end", "Home", "End"],
     ["Step", ",", "."],
     ["Slower or faster", "<", ">"],
-    ["Skip pauses", "i"],
+    ["Skip idle", "i"],
   ],
 };
 

@@ -2,7 +2,7 @@ import { Bell, Keyboard, KeyRound, Palette, Plug, Server, Smartphone } from "luc
 import type { VNode } from "preact";
 import { useEffect, useRef } from "preact/hooks";
 import { go, hrefOf } from "../state/route.js";
-import { may } from "../state/store.js";
+import { may, me } from "../state/store.js";
 import { Tabs } from "../ui/tabs.js";
 import { Appearance } from "./appearance.js";
 import { Daemon } from "./daemon.js";
@@ -22,10 +22,13 @@ const SECTIONS = [
   { id: "daemon", label: "Daemon", icon: Server, view: Daemon, role: "viewer" },
   { id: "keys", label: "Keys", icon: Keyboard, view: Keys, role: "viewer" },
 ] as const;
+/** Of no use to somebody who was given one session to watch. */
+const ABOUT_THE_DAEMON = new Set(["plugins", "daemon"]);
 
 export function Settings({ section }: { section: string | undefined }): VNode {
   const page = useRef<HTMLDivElement>(null);
-  const allowed = SECTIONS.filter(({ role }) => may(role));
+  const isGuest = me.value?.kind === "share";
+  const allowed = SECTIONS.filter(({ id, role }) => may(role) && !(isGuest && ABOUT_THE_DAEMON.has(id)));
   const { id, label, view: View } = allowed.find((each) => each.id === section) ?? SECTIONS[0];
   useEffect(() => {
     page.current

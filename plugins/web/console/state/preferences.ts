@@ -48,7 +48,11 @@ addEventListener("storage", () => {
 
 export function prefer(changes: Partial<Preferences>): void {
   preferences.value = { ...preferences.value, ...changes };
-  localStorage.setItem(KEY, JSON.stringify(preferences.value));
+  try {
+    localStorage.setItem(KEY, JSON.stringify(preferences.value));
+  } catch (error) {
+    console.warn("The preferences will not outlast this page:", error);
+  }
 }
 
 function mediaSignal(query: string): ReadonlySignal<boolean> {

@@ -22,6 +22,18 @@ export function ago(time: string): string {
   return ms < 60_000 ? "just now" : `${roughly(ms)} ago`;
 }
 
+const DAY = new Intl.DateTimeFormat(undefined, { month: "short", day: "numeric" });
+const CLOCK = new Intl.DateTimeFormat("en-GB", { timeStyle: "medium" });
+
+/** To the second, and on a 24-hour clock, so that a moment reads the same in every view. */
+export function clockTime(at: Date): string {
+  return CLOCK.format(at);
+}
+
+export function dayAndTime(at: Date): string {
+  return `${DAY.format(at)} ${clockTime(at)}`;
+}
+
 export function dollars(cost: number): string {
   return cost > 0 && cost < 0.005 ? "<$0.01" : `$${cost.toFixed(2)}`;
 }

@@ -30,6 +30,9 @@ export function toast(text: string, tone: Toast["tone"] = "info", hint?: string)
 
 /** An error as a sentence, and what to do about it. */
 export function explain(error: unknown): { text: string; hint?: string } {
+  // The client's own words are for a command line on the daemon's machine.
+  if (isAgentdError(error) && error.code === "daemon_unreachable")
+    return { text: "The daemon did not answer" };
   const message = error instanceof Error ? error.message : String(error);
   return {
     text: message.charAt(0).toUpperCase() + message.slice(1),
