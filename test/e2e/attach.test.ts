@@ -4,12 +4,13 @@ import { describe, expect, test } from "vitest";
 import { CLI, newUser } from "../support/cli.js";
 import { childrenOf, signalOwn } from "../support/processes.js";
 import { BACKENDS, has } from "../support/programs.js";
+import { variantsOf } from "../support/scale.js";
 import { openTerminal } from "../support/user-terminal.js";
 
 const DETACH = "\x1d";
 const TURN_EVERYTHING_ON = String.raw`printf '\033[?1049h\033[?1h\033[?1003h\033[?1006h\033[?2004h\033[?1004h\033[?25l\033[2;5r\033[31mall on'`;
 
-describe.each(BACKENDS)("attach on %s", (backend) => {
+describe.each(variantsOf(BACKENDS))("attach on %s", (backend) => {
   const user = (files = {}) => newUser(files, { AGENTD_BACKEND: backend });
 
   test.skipIf(!has("vim"))(

@@ -5,7 +5,7 @@ import { join as joinPath } from "node:path";
 import { describe, expect, test } from "vitest";
 import { sharedDaemon, startDaemon } from "../support/daemon.js";
 import { BACKENDS } from "../support/programs.js";
-import { times } from "../support/scale.js";
+import { testOn, times } from "../support/scale.js";
 import { scratch } from "../support/scratch.js";
 import { join } from "../support/viewer.js";
 
@@ -79,37 +79,46 @@ describe.each(BACKENDS)("on %s", (backend) => {
     expect(digest(viewer.live())).toBe(digest(Buffer.concat([LOG, Buffer.from("END")])));
   });
 
-  test.each(["the WebSocket", "the input route"])("a 1 MB paste through %s arrives whole", async (way) => {
-    const cwd = scratch();
-    const paste =
-      way === "the WebSocket"
-        ? Buffer.concat([Buffer.from("\x1b[200~"), randomBytes(MB), Buffer.from("\x1b[201~")])
-        : colouredLog(MB);
-    const { id } = await daemon.sh(`stty raw -echo -iexten; printf ready; head -c ${paste.length} >pasted`, {
-      cwd,
-    });
-    await daemon.sees(id, "ready");
-    if (way === "the WebSocket") (await join(daemon, id)).type(paste);
-    else await daemon.sessions.input(id, { text: paste.toString() });
-    await daemon.ends(id);
-    expect(digest(readFileSync(joinPath(cwd, "pasted")))).toBe(digest(paste));
-  });
+  test.each(["the WebSocket", "the input route"].slice(0, times(2, backend === "pty" ? 2 : 1)))(
+    "a 1 MB paste through %s arrives whole",
+    async (way) => {
+      const cwd = scratch();
+      const paste =
+        way === "the WebSocket"
+          ? Buffer.concat([Buffer.from("\x1b[200~"), randomBytes(MB), Buffer.from("\x1b[201~")])
+          : colouredLog(MB);
+      const { id } = await daemon.sh(
+        `stty raw -echo -iexten; printf ready; head -c ${paste.length} >pasted`,
+        {
+          cwd,
+        },
+      );
+      await daemon.sees(id, "ready");
+      if (way === "the WebSocket") (await join(daemon, id)).type(paste);
+      else await daemon.sessions.input(id, { text: paste.toString() });
+      await daemon.ends(id);
+      expect(digest(readFileSync(joinPath(cwd, "pasted")))).toBe(digest(paste));
+    },
+  );
 
-  test("a viewer who never reads holds nobody up, is kept little, and ends with the right screen", async () => {
-    const { id } = await daemon.sessions.create(floodIn(scratch({ log: LOG })));
-    await daemon.sees(id, "ready");
-    const stalled = await join(daemon, id);
-    stalled.socket.pause();
-    await daemon.sessions.input(id, { text: "." });
-    expect((await daemon.ends(id)).exit).toEqual({ code: 0, signal: null });
+  testOn(backend)(
+    "a viewer who never reads holds nobody up, is kept little, and ends with the right screen",
+    async () => {
+      const { id } = await daemon.sessions.create(floodIn(scratch({ log: LOG })));
+      await daemon.sees(id, "ready");
+      const stalled = await join(daemon, id);
+      stalled.socket.pause();
+      await daemon.sessions.input(id, { text: "." });
+      expect((await daemon.ends(id)).exit).toEqual({ code: 0, signal: null });
 
-    stalled.socket.resume();
-    expect(await stalled.closed).toBe(1000);
-    // All that the daemon and the kernel had kept for it.
-    expect(stalled.live().length).toBeLessThan(20 * MB);
-    expect(stalled.frames().map(({ type }) => type)).toEqual(["snapshot", "snapshot", "exit"]);
-    expect(await stalled.drawn()).toBe((await daemon.sessions.screen(id)).text.replace(/ +$/gm, ""));
-  });
+      stalled.socket.resume();
+      expect(await stalled.closed).toBe(1000);
+      // All that the daemon and the kernel had kept for it.
+      expect(stalled.live().length).toBeLessThan(20 * MB);
+      expect(stalled.frames().map(({ type }) => type)).toEqual(["snapshot", "snapshot", "exit"]);
+      expect(await stalled.drawn()).toBe((await daemon.sessions.screen(id)).text.replace(/ +$/gm, ""));
+    },
+  );
 
   test("a lossless viewer who stalls is closed with an error, and the program goes on", async () => {
     const impatient = await startDaemon({ backend, limits: { viewerStallMs: 300 } });

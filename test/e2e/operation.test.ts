@@ -9,6 +9,7 @@ import { newUser } from "../support/cli.js";
 import { startDaemon } from "../support/daemon.js";
 import { isAlive } from "../support/processes.js";
 import { BACKENDS, has } from "../support/programs.js";
+import { longTest, variantsOf } from "../support/scale.js";
 import { ROOT, scratch } from "../support/scratch.js";
 
 const example = (name: string) => readFileSync(join(ROOT, "config/examples", name), "utf8");
@@ -57,7 +58,7 @@ describe("stop and restart", () => {
     expect((await user.client().sessions.get(id)).state).toBe("running");
   });
 
-  test("restart --force gets past a plugin that cannot be set up twice", async () => {
+  longTest("restart --force gets past a plugin that cannot be set up twice", async () => {
     const exclusive = `import { mkdirSync, rmdirSync } from "node:fs";
       import pty from ${JSON.stringify(join(ROOT, "dist/plugins/pty/index.js"))};
       const lock = process.env.HOME + "/lock";
@@ -74,7 +75,7 @@ describe("stop and restart", () => {
     expect(await user.ok(["restart", "--force"])).toContain("with 1 live session");
   });
 
-  test("stop --all fails, and says so, when it cannot reach a session", async () => {
+  longTest("stop --all fails, and says so, when it cannot reach a session", async () => {
     const user = newUser({ [CONFIG]: '{ "plugins": { "mine": { "use": "pty" } } }' });
     const pid = Number(JSON.parse(await user.ok(["run", "--json", "cat"])).details.pid);
     await user.ok(["stop"]);
@@ -88,19 +89,22 @@ describe("stop and restart", () => {
     expect(isAlive(pid)).toBe(false);
   });
 
-  test("a daemon that run starts without the last one's config says so, and expires nothing", async () => {
-    const user = newUser({
-      "mine.json": "{}",
-      [CONFIG]: '{ "backend": "pty", "retention": { "days": 1e-9 } }',
-    });
-    await user.ok(["restart", "--config", "mine.json"]);
-    await user.ok(["run", "--name", "old", "true"]);
-    await user.ok(["stop"]);
-    expect((await user.agentd(["run", "true"])).stderr).toContain(
-      `agentd restart --config ${join(user.home, "mine.json")}`,
-    );
-    await user.ok(["show", "old"]);
-  });
+  longTest(
+    "a daemon that run starts without the last one's config says so, and expires nothing",
+    async () => {
+      const user = newUser({
+        "mine.json": "{}",
+        [CONFIG]: '{ "backend": "pty", "retention": { "days": 1e-9 } }',
+      });
+      await user.ok(["restart", "--config", "mine.json"]);
+      await user.ok(["run", "--name", "old", "true"]);
+      await user.ok(["stop"]);
+      expect((await user.agentd(["run", "true"])).stderr).toContain(
+        `agentd restart --config ${join(user.home, "mine.json")}`,
+      );
+      await user.ok(["show", "old"]);
+    },
+  );
 
   test("the token is not sent to the port of a dead daemon whose pid has been reused", async () => {
     const user = newUser();
@@ -112,7 +116,7 @@ describe("stop and restart", () => {
     expect((await user.agentd(["ls"])).stderr).toContain("no daemon is running");
   });
 
-  test.each(BACKENDS)(
+  test.each(variantsOf(BACKENDS))(
     "after an upgrade that removed the old files, the new daemon drives the old %s sessions",
     async (backend) => {
       const user = newUser({}, { AGENTD_BACKEND: backend });

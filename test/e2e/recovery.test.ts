@@ -5,6 +5,7 @@ import { newUser } from "../support/cli.js";
 import { gatesIn } from "../support/gates.js";
 import { isAlive, parentOf, signalOwn } from "../support/processes.js";
 import { BACKENDS } from "../support/programs.js";
+import { longTest, testOn, variantsOf } from "../support/scale.js";
 import { plainTerminal, written } from "../support/screen.js";
 import { join } from "../support/viewer.js";
 
@@ -34,7 +35,7 @@ async function served(backend: string, config: object = {}) {
 }
 
 describe.each(BACKENDS)("on %s", (backend) => {
-  test.each(["SIGTERM", "SIGKILL"] as const)(
+  test.each(variantsOf(["SIGKILL", "SIGTERM"] as const))(
     "a session keeps its process, screen, history and modes through %s",
     async (signal) => {
       const d = await served(backend);
@@ -78,7 +79,7 @@ describe.each(BACKENDS)("on %s", (backend) => {
     },
   );
 
-  test("a full-screen program gets both of its screens back", async () => {
+  testOn(backend)("a full-screen program gets both of its screens back", async () => {
     const d = await served(backend);
     const { id } = await d.sh(
       String.raw`stty -echo; seq 1 40; printf 'prompt> \033[?1049h\033[3;5Hfull screen'; read -r line; printf '\033[?1049lback'; cat`,
@@ -119,7 +120,7 @@ describe.each(BACKENDS)("on %s", (backend) => {
     for (const id of ids) expect(await d.history(id)).toContain("last words");
   });
 
-  test("a program that was being held back runs on when the daemon is killed", async () => {
+  testOn(backend)("a program that was being held back runs on when the daemon is killed", async () => {
     const d = await served(backend);
     const { id } = await d.sh(`read -r line; seq 1 1500000; ${d.gates.mark("finished")}; cat`);
     const viewer = await join(d.user.endpoint(), id, "?lossless=1&ack=1");
@@ -149,7 +150,7 @@ describe.each(BACKENDS)("on %s", (backend) => {
     },
   );
 
-  test("with recording off, the screen still comes back", async () => {
+  testOn(backend)("with recording off, the screen still comes back", async () => {
     const d = await served(backend, { recording: { enabled: false } });
     const { id } = await d.sh("seq 1 3; cat");
     await d.sees(id, "3");
@@ -186,7 +187,7 @@ describe("the pty host", () => {
     expect(markers).toEqual([`gap: ${all.length - kept.length} bytes of output not recorded`]);
   });
 
-  test("lets a program run on while the daemon is frozen", async () => {
+  longTest("lets a program run on while the daemon is frozen", async () => {
     const d = await served("pty");
     const { id } = await d.sh(`${d.gates.await("frozen")}; seq 1 500000; ${d.gates.mark("finished")}; cat`);
     d.signal("SIGSTOP");

@@ -12,6 +12,7 @@ import { dirname, join } from "node:path";
 import { promisify } from "node:util";
 import { afterAll, beforeAll, expect, test } from "vitest";
 import { newUser } from "../support/cli.js";
+import { longTest } from "../support/scale.js";
 import { makeFolder, ROOT, removeFolder, scratch } from "../support/scratch.js";
 import { openTerminal } from "../support/user-terminal.js";
 import { openSocket } from "../support/viewer.js";
@@ -76,7 +77,7 @@ test("the packed example runs exec and attach through the packed agentd, and its
   await expect.poll(() => readdirSync(join(user.stateDir, "plugins/clean"))).toEqual([]);
 });
 
-test("the conformance suite runs in the example's own vitest", async () => {
+longTest("the conformance suite runs in the example's own vitest", async () => {
   const own = join(project, "own");
   cpSync(EXAMPLE, own, { recursive: true });
   const vitest = join(ROOT, "node_modules/vitest/vitest.mjs");

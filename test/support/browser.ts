@@ -5,6 +5,7 @@ import type { Client } from "agentd/client";
 import axe from "axe-core";
 import { type Browser, type BrowserContextOptions, chromium, type Locator, type Page } from "playwright-core";
 import { afterAll, expect, onTestFinished } from "vitest";
+import { LONG } from "./scale.js";
 
 export const DESK: BrowserContextOptions = { viewport: { width: 1360, height: 820 } };
 export const PHONE: BrowserContextOptions = {
@@ -67,9 +68,7 @@ export const shows = (locator: Locator, wanted: string | RegExp) =>
 export async function look(page: Page, name: string) {
   const { width } = page.viewportSize();
   if (!(await page.evaluate("'axe' in window"))) await page.evaluate(axe.source);
-  for (const colorScheme of SHOTS || process.env.AGENTD_TEST_LONG
-    ? (["dark", "light"] as const)
-    : (["light"] as const)) {
+  for (const colorScheme of SHOTS || LONG ? (["dark", "light"] as const) : (["light"] as const)) {
     await page.emulateMedia({ colorScheme });
     await page.waitForFunction((theme) => document.documentElement.dataset.theme === theme, colorScheme);
     if (SHOTS) {

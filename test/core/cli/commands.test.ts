@@ -5,38 +5,45 @@ import { join } from "node:path";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { newUser, pathWithOnly } from "../../support/cli.js";
 import { BACKENDS, has } from "../../support/programs.js";
+import { LONG, longTest, testOn } from "../../support/scale.js";
 import { ROOT } from "../../support/scratch.js";
 
 describe.each(BACKENDS)("on %s", (backend) => {
-  test("run starts a daemon, relays input and every byte of output, and exits with the program's status", async () => {
-    const { agentd } = newUser({}, { AGENTD_BACKEND: backend });
-    const lines = Array.from({ length: 20_000 }, (_, index) => `${index + 1}\r\n`).join("");
-    expect(await agentd(["run", "--", "sh", "-c", "seq 1 20000; exit 3"])).toEqual({
-      stdout: lines,
-      stderr: "",
-      status: 3,
-    });
-    expect((await agentd(["run", "sh", "-c", "kill -TERM $$"])).status).toBe(143);
-    expect(await agentd(["run", "tr", "a-z", "A-Z"], { input: "shout" })).toMatchObject({
-      stdout: expect.stringContaining("SHOUT"),
-      status: 0,
-    });
-    expect(await agentd(["run", "no-such-program"])).toMatchObject({
-      stderr: expect.stringContaining('"no-such-program"'),
-      status: 127,
-    });
-  });
+  testOn(backend)(
+    "run starts a daemon, relays input and every byte of output, and exits with the program's status",
+    async () => {
+      const { agentd } = newUser({}, { AGENTD_BACKEND: backend });
+      const lines = Array.from({ length: 20_000 }, (_, index) => `${index + 1}\r\n`).join("");
+      expect(await agentd(["run", "--", "sh", "-c", "seq 1 20000; exit 3"])).toEqual({
+        stdout: lines,
+        stderr: "",
+        status: 3,
+      });
+      expect((await agentd(["run", "sh", "-c", "kill -TERM $$"])).status).toBe(143);
+      expect(await agentd(["run", "tr", "a-z", "A-Z"], { input: "shout" })).toMatchObject({
+        stdout: expect.stringContaining("SHOUT"),
+        status: 0,
+      });
+      expect(await agentd(["run", "no-such-program"])).toMatchObject({
+        stderr: expect.stringContaining('"no-such-program"'),
+        status: 127,
+      });
+    },
+  );
 
-  test("run uses the caller's folder and variables, and not those of the terminal that started the daemon", async () => {
-    const { ok, home } = newUser({ "second/file": "" }, { AGENTD_BACKEND: backend });
-    await ok(["run", "-d", "cat"], { env: { FIRST: "1" } });
-    const script = 'echo "$(pwd) first=$FIRST second=$SECOND third=$THIRD"';
-    const output = await ok(["run", "-e", "THIRD=a=b", "sh", "-c", script], {
-      cwd: join(home, "second"),
-      env: { SECOND: "2" },
-    });
-    expect(output).toBe(`${home}/second first= second=2 third=a=b`);
-  });
+  testOn(backend)(
+    "run uses the caller's folder and variables, and not those of the terminal that started the daemon",
+    async () => {
+      const { ok, home } = newUser({ "second/file": "" }, { AGENTD_BACKEND: backend });
+      await ok(["run", "-d", "cat"], { env: { FIRST: "1" } });
+      const script = 'echo "$(pwd) first=$FIRST second=$SECOND third=$THIRD"';
+      const output = await ok(["run", "-e", "THIRD=a=b", "sh", "-c", script], {
+        cwd: join(home, "second"),
+        env: { SECOND: "2" },
+      });
+      expect(output).toBe(`${home}/second first= second=2 third=a=b`);
+    },
+  );
 });
 
 describe("run in a pipeline", () => {
@@ -71,7 +78,7 @@ describe("run in a pipeline", () => {
     expect(JSON.parse(await ok(["ls", "--json", "--state", "running"])).sessions).toEqual([]);
   });
 
-  test("leaves out what npx added to the environment", async () => {
+  longTest("leaves out what npx added to the environment", async () => {
     const PATH = `/a/node_modules/.bin:/node_modules/.bin:/npm/lib/node-gyp-bin:${process.env.PATH}`;
     const output = await user().ok(["run", "sh", "-c", 'echo "$npm_config_prefix$INIT_CWD$PATH"'], {
       env: { PATH, npm_command: "exec", npm_config_prefix: "/usr", INIT_CWD: "/a" },
@@ -109,7 +116,7 @@ describe("the session commands", () => {
     expect(JSON.parse(await ok(["ls", "--json"])).sessions).toEqual([]);
   });
 
-  test("print no escape sequence that a session's name or command holds", async () => {
+  longTest("print no escape sequence that a session's name or command holds", async () => {
     const { ok } = newUser({}, { AGENTD_BACKEND: "pty" });
     const id = await ok(["run", "-d", "--name", "a\x1b[2Jb\n", "echo", "\x1b]0;x\x07"]);
     expect((await ok(["ls"])) + (await ok(["show", id]))).not.toMatch(/[\x1b\x07]/);
@@ -172,7 +179,7 @@ describe("the daemon that run starts", () => {
     ]);
   });
 
-  test.skipIf(!has("tmux"))("is shown by doctor to be out of date once tmux is installed", async () => {
+  test.runIf(LONG && has("tmux"))("is shown by doctor to be out of date once tmux is installed", async () => {
     const { ok } = newUser();
     await ok(["run", "echo"], { env: { PATH: pathWithOnly("echo") } });
     expect(await ok(["doctor"])).toMatch(

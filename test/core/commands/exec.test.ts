@@ -7,6 +7,7 @@ import { castOf } from "../../support/casts.js";
 import { sharedDaemon } from "../../support/daemon.js";
 import { isAlive } from "../../support/processes.js";
 import { BACKENDS, has } from "../../support/programs.js";
+import { variantsOf } from "../../support/scale.js";
 import { ROOT } from "../../support/scratch.js";
 import { scriptedBackend } from "../../support/scripted-backend.js";
 import { bytesOnly, openShell } from "../../support/shells.js";
@@ -41,7 +42,7 @@ const daemon = sharedDaemon({
   },
 });
 
-describe.each(BACKENDS)("the cases, in bash on %s", (backend) => {
+describe.each(variantsOf(BACKENDS))("the cases, in bash on %s", (backend) => {
   test.each(cases)("$name", async ({ steps }) => {
     const shell = await openShell(daemon, { backend });
     for (const { command, ...expected } of steps)
@@ -289,7 +290,7 @@ test("past 1 MiB the output keeps its head and its tail, and a history only its 
   expect(listed.output).toBe(output.slice(-16_384));
 });
 
-test.each(BACKENDS)("a command of 70 KB arrives whole on %s", async (backend) => {
+test.each(variantsOf(BACKENDS))("a command of 70 KB arrives whole on %s", async (backend) => {
   const shell = await openShell(daemon, { backend });
   const text = "é'\\\t$x `y` !z\n".repeat(5000);
   expect(await shell.exec(`cat >file <<'END'\n${text}END`)).toMatchObject({ state: "done", exit_code: 0 });

@@ -44,7 +44,7 @@ describe("authentication", () => {
       ...ofPlugins,
       { path: "/v1/nothing" },
       { path: "/plugins/pty/nothing" },
-    ].filter(({ path }) => path !== "/health");
+    ].filter(({ path }) => path !== "/health" && !path.startsWith("/plugins/web/"));
     expect(all.length).toBeGreaterThan(20);
     for (const { method = "GET", path } of all) {
       for (const authorization of ["", "Bearer wrong", `Basic ${daemon.token}`]) {
@@ -90,7 +90,7 @@ describe("Host and Origin", () => {
   test("an upgrade meets the same checks", async () => {
     const { id } = await daemon.sh("cat");
     const authorization = `Bearer ${daemon.token}`;
-    for (const path of [`/v1/sessions/${id}/terminal`, `/plugins/pty/sessions/${id}/stats`]) {
+    for (const path of [`/v1/sessions/${id}/terminal`, "/v1/events", `/plugins/pty/sessions/${id}/stats`]) {
       const codeFor = async (headers: Record<string, string>) =>
         (await refusedSocket(daemon.url + path, headers)).body.error.code;
       expect(await codeFor({})).toBe("unauthorized");
@@ -100,7 +100,7 @@ describe("Host and Origin", () => {
     expect((await refusedSocket(`${daemon.url}/v1/sessions/none/terminal`, { authorization })).status).toBe(
       404,
     );
-    expect((await refusedSocket(`${daemon.url}/v1/events`, { authorization })).status).toBe(400);
+    expect((await refusedSocket(`${daemon.url}/v1/sessions`, { authorization })).status).toBe(400);
   });
 });
 

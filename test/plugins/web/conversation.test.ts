@@ -6,7 +6,7 @@ import { startPuppet, withPuppets } from "../../support/agents/puppet.js";
 import { look, PHONE, sharedBrowser, shows } from "../../support/browser.js";
 import { sharedDaemon } from "../../support/daemon.js";
 import { has } from "../../support/programs.js";
-import { times } from "../../support/scale.js";
+import { longTest, times } from "../../support/scale.js";
 import { scratch } from "../../support/scratch.js";
 import { scriptedBackend } from "../../support/scripted-backend.js";
 import { openShell } from "../../support/shells.js";
@@ -81,37 +81,40 @@ describe.skipIf(!has("chromium"))("the console's conversation and approvals", ()
     await daemon.sessions.delete(puppet.id);
   });
 
-  test("opens a long session at its end, keeps the reader's place, and catches up after an outage", async () => {
-    const puppet = await startPuppet(daemon);
-    const last = times(20_000, 200);
-    await puppet.tell(`count 1 ${last}`);
-    const page = await browser.open(daemon, `#/sessions/${puppet.id}`);
-    const line = (number: number) => timelineOf(page).getByText(`line ${number}`, { exact: true });
-    const topOf = async (number: number) => (await line(number).boundingBox())?.y;
-    expect(await topOf(last)).toBeLessThan(820);
-    expect(await line(last - 190).count()).toBe(0);
+  longTest(
+    "opens a long session at its end, keeps the reader's place, and catches up after an outage",
+    async () => {
+      const puppet = await startPuppet(daemon);
+      const last = times(20_000, 200);
+      await puppet.tell(`count 1 ${last}`);
+      const page = await browser.open(daemon, `#/sessions/${puppet.id}`);
+      const line = (number: number) => timelineOf(page).getByText(`line ${number}`, { exact: true });
+      const topOf = async (number: number) => (await line(number).boundingBox())?.y;
+      expect(await topOf(last)).toBeLessThan(820);
+      expect(await line(last - 190).count()).toBe(0);
 
-    await button(page, "Show earlier").focus();
-    await button(page, "Latest").waitFor();
-    const place = await topOf(last - 145);
-    await page.keyboard.press("Enter");
-    await line(last - 190).waitFor();
-    await puppet.tell(`count ${last + 1} ${last + 5}`);
-    await line(last + 5).waitFor();
-    await expect.poll(() => topOf(last - 145)).toBeCloseTo(place ?? 0, -1);
+      await button(page, "Show earlier").focus();
+      await button(page, "Latest").waitFor();
+      const place = await topOf(last - 145);
+      await page.keyboard.press("Enter");
+      await line(last - 190).waitFor();
+      await puppet.tell(`count ${last + 1} ${last + 5}`);
+      await line(last + 5).waitFor();
+      await expect.poll(() => topOf(last - 145)).toBeCloseTo(place ?? 0, -1);
 
-    await button(page, "Latest").click();
-    await page.context().setOffline(true);
-    await page.getByText("Offline.").waitFor();
-    await puppet.tell(`count ${last + 6} ${last + 30}`);
-    await page.context().setOffline(false);
-    await expect.poll(() => topOf(last + 30)).toBeLessThan(820);
-    const numbers = [...(await timelineOf(page).innerText()).matchAll(/^line (\d+)$/gm)].map(([, n]) =>
-      Number(n),
-    );
-    expect(numbers.slice(-40)).toEqual(Array.from({ length: 40 }, (_, index) => last - 9 + index));
-    await daemon.sessions.delete(puppet.id);
-  });
+      await button(page, "Latest").click();
+      await page.context().setOffline(true);
+      await page.getByText("Offline.").waitFor();
+      await puppet.tell(`count ${last + 6} ${last + 30}`);
+      await page.context().setOffline(false);
+      await expect.poll(() => topOf(last + 30)).toBeLessThan(820);
+      const numbers = [...(await timelineOf(page).innerText()).matchAll(/^line (\d+)$/gm)].map(([, n]) =>
+        Number(n),
+      );
+      expect(numbers.slice(-40)).toEqual(Array.from({ length: 40 }, (_, index) => last - 9 + index));
+      await daemon.sessions.delete(puppet.id);
+    },
+  );
 
   test("on a phone, runs commands in a shell, and approves in one tap but not by a tap meant for another", async () => {
     const shell = await openShell(daemon, { name: "work" });

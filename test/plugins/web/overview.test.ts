@@ -6,7 +6,7 @@ import { startPuppet, withPuppets } from "../../support/agents/puppet.js";
 import { DESK, look, PHONE, sharedBrowser, shows } from "../../support/browser.js";
 import { startDaemon } from "../../support/daemon.js";
 import { has } from "../../support/programs.js";
-import { times } from "../../support/scale.js";
+import { longTest, times } from "../../support/scale.js";
 import { scriptedBackend } from "../../support/scripted-backend.js";
 
 const tree: z.ZodType = z.lazy(() => z.strictObject({ left: tree.optional() }));
@@ -77,7 +77,7 @@ describe.skipIf(!has("chromium"))("the console's overview and settings", () => {
     await expect.poll(titles).toEqual([name, "build"]);
   });
 
-  test("draw, and ask for the screens of, only the sessions in view of a visible page", async () => {
+  longTest("draw, and ask for the screens of, only the sessions in view of a visible page", async () => {
     const total = times(1000, 40);
     const { plugin } = scriptedBackend({}, { process: { readScreen: async () => "a still screen" } });
     const daemon = await startDaemon({ plugins: { web: {}, still: { use: plugin } } });

@@ -7,6 +7,7 @@ import { describe, expect, onTestFinished, test } from "vitest";
 import { look, PHONE, sharedBrowser, shows } from "../../support/browser.js";
 import { sharedDaemon, startDaemon, type TestDaemon } from "../../support/daemon.js";
 import { has } from "../../support/programs.js";
+import { longTest } from "../../support/scale.js";
 import { scriptedBackend } from "../../support/scripted-backend.js";
 import { startSshd } from "../../support/ssh/sshd.js";
 
@@ -87,7 +88,7 @@ describe.skipIf(!has("chromium"))("the console's terminals", () => {
     },
   );
 
-  test("keep up with a flood and awkward output, a lost network and a larger font", async () => {
+  longTest("keep up with a flood and awkward output, a lost network and a larger font", async () => {
     const { id } = await daemon.sh(
       String.raw`read x; printf '\33[999;999H\33[1J\33[2000000000S'; seq -f %0900g 1000; echo flooded; cat`,
     );
@@ -325,7 +326,7 @@ describe.skipIf(!has("chromium"))("a browser with WebGL", () => {
   const daemon = sharedDaemon({ plugins: { pty: {}, web: {} } });
   const browser = sharedBrowser({ webgl: true });
 
-  test("draws the terminal with it, and with the DOM once the context is lost", async () => {
+  longTest("draws the terminal with it, and with the DOM once the context is lost", async () => {
     const { id } = await daemon.sh("echo drawn; cat");
     const page = await browser.open(daemon, `#/sessions/${id}`);
     await isLive(page);
