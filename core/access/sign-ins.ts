@@ -72,7 +72,7 @@ export class SignIns {
     this.#invitations.delete(code);
     if (!invitation || invitation.expiresAt < Date.now() || !this.tokens.holder(invitation.maker.id))
       throw new AgentdError("unauthorized", "this link has been used, has expired, or was revoked", {
-        hint: "Run `agentd open` for a new one.",
+        hint: "Ask whoever shared it for a new one, or sign in with `agentd open`.",
       });
     const { maker, name, session, isSecure } = invitation;
     const page = session === undefined ? "" : pageOf("sessions", session);

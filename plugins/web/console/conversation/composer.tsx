@@ -5,6 +5,7 @@ import { useId, useLayoutEffect, useRef, useState } from "preact/hooks";
 import { client } from "../state/client.js";
 import { isTouch } from "../state/preferences.js";
 import { Button } from "../ui/button.js";
+import { Hint } from "../ui/hint.js";
 import { explain } from "../ui/toasts.js";
 import { draftOf } from "./drafts.js";
 import { send, type Way, waysOf } from "./sending.js";
@@ -81,7 +82,9 @@ export function Composer({ session, running, onSent }: ComposerProps): VNode {
     <div class="composer">
       {failure && (
         <p class="notice bad" role="alert">
-          {failure.text}. {failure.hint}
+          <span>
+            {failure.text}. <Hint text={failure.hint} />
+          </span>
         </p>
       )}
       <div class="composer-box">

@@ -1,6 +1,7 @@
 import { type LucideIcon, TriangleAlert } from "lucide-preact";
 import type { ComponentChildren, VNode } from "preact";
 import { Button } from "./button.js";
+import { Hint } from "./hint.js";
 import { explain } from "./toasts.js";
 
 /** What stands in the place of content that there is none of. */
@@ -38,7 +39,11 @@ export function Failure({ error, retry }: { error: unknown; retry?: () => void }
     <div class="empty failure" role="alert">
       <TriangleAlert size={28} aria-hidden="true" />
       <h2>{text}</h2>
-      {hint && <p>{hint}</p>}
+      {hint && (
+        <p>
+          <Hint text={hint} />
+        </p>
+      )}
       {retry && <Button onClick={retry}>Try again</Button>}
     </div>
   );

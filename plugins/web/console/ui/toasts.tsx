@@ -2,6 +2,7 @@ import { signal } from "@preact/signals";
 import { isAgentdError } from "agentd/client";
 import type { VNode } from "preact";
 import { useEffect, useRef } from "preact/hooks";
+import { Hint } from "./hint.js";
 
 const SHOWN_MS = { info: 3000, error: 9000 };
 const MOST_SHOWN = 3;
@@ -62,7 +63,11 @@ export function Toasts(): VNode {
       {toasts.value.map(({ id, tone, text, hint }) => (
         <button key={id} type="button" class={`toast ${tone}`} title="Dismiss" onClick={() => dismiss(id)}>
           {text}
-          {hint && <small>{hint}</small>}
+          {hint && (
+            <small>
+              <Hint text={hint} />
+            </small>
+          )}
         </button>
       ))}
     </div>
