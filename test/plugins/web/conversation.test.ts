@@ -221,13 +221,16 @@ describe.skipIf(!has("chromium"))("the console's conversation and approvals", ()
   });
 
   test("shows a viewer an approval and an unstreamed screen, and no way to act", async () => {
-    const shell = await openShell(daemon);
-    await shell.agent.exec("touch seen");
+    const shell = await openShell(daemon, { security_level: "elevated" });
+    await shell.agent.exec("mkdir seen");
     const { id } = await daemon.sessions.create({ backend: "scripted", command: ["build"] });
     const page = await browser.blank();
     await page.goto((await daemon.client.tokens.shareLink({ session: shell.id })).url);
     await page.getByRole("tab", { name: "Conversation" }).click();
-    await shows(page.getByRole("article"), /touch seen[\s\S]*waits for an operator/);
+    await shows(
+      page.getByRole("article"),
+      /mkdir seen[\s\S]*Rule\s+That needs approval[\s\S]*waits for an operator/,
+    );
     expect(await page.getByRole("textbox").or(button(page, "Approve")).count()).toBe(0);
     await page.goto((await daemon.client.tokens.shareLink({ session: id })).url);
     await shows(page.getByRole("tabpanel"), "Build 7 of 9");

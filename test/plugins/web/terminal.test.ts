@@ -149,7 +149,7 @@ describe.skipIf(!has("chromium"))("the console's terminals", () => {
   test("copy and paste for a person only, and follow only web links", async () => {
     const link = (target: string, text: string) => String.raw`\33]8;;${target}\7${text}\33]8;;\7\n`;
     const { id } = await daemon.sh(
-      String.raw`stty -echo; read x; printf '${link("javascript:alert(1)", "script")}${link(`${daemon.url}/health`, "health")}\33[?2004h'; read x; printf '\33]52;c;ZXZpbA==\7written\n'; cat -v`,
+      String.raw`stty -echo; read x; printf '${link("javascript:alert(1)", "script")}${link(`${daemon.url}/health`, "health")}${link("http://127.0.0.1:1/", "server")}\33[?2004h'; read x; printf '\33]52;c;ZXZpbA==\7written\n'; cat -v`,
     );
     const page = await browser.open(daemon, `#/sessions/${id}`);
     await page.context().grantPermissions(["clipboard-read", "clipboard-write"]);
@@ -158,9 +158,10 @@ describe.skipIf(!has("chromium"))("the console's terminals", () => {
     await isLive(page);
     await page.keyboard.press("Enter");
     await shows(screenOf(page), "health");
-    const pointAt = async (text: string) => {
+    // A row that is drawn again just then has no box.
+    const pointAt = async (text: string): Promise<readonly [number, number]> => {
       const box = await screenOf(page).getByText(text).boundingBox();
-      return [box.x + 10, box.y + box.height / 2] as const;
+      return box ? [box.x + 10, box.y + box.height / 2] : pointAt(text);
     };
     await page.mouse.dblclick(...(await pointAt("health")));
     await page.keyboard.press("Control+Shift+C");
@@ -172,6 +173,8 @@ describe.skipIf(!has("chromium"))("the console's terminals", () => {
     await page.keyboard.press("Control+Shift+V");
     await daemon.sees(id, "^[[200~a[201~b");
 
+    await page.mouse.move(...(await pointAt("server")));
+    await page.getByTitle("http://localhost:1/").waitFor();
     const opened: string[] = [];
     page.on("dialog", (dialog) => opened.push(dialog.message()));
     page.context().on("page", (popup) => opened.push(popup.url()));
