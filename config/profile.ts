@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { openProfileFields } from "../core/api/profile.js";
 import { createSessionSchema, variableName, variablesSchema } from "../core/api/session.js";
 import { secretSchema } from "../core/plugin/secrets.js";
 
@@ -8,28 +9,10 @@ const variableSchema = z.union([variablesSchema.valueType, secretSchema], {
 });
 
 /** A named set of a request's fields, so it is spelled as a request is. */
-export const profileSchema = createSessionSchema
-  .pick({
-    backend: true,
-    options: true,
-    limits: true,
-    network: true,
-    security_level: true,
-    audience: true,
-    with: true,
-    agent: true,
-    mode: true,
-    args: true,
-    command: true,
-    cwd: true,
-    labels: true,
-    env_files: true,
-    max_lifetime_s: true,
-    idle_timeout_s: true,
-  })
-  .extend({
-    description: z.string().optional(),
-    env: z.record(variableName, variableSchema).optional(),
-  });
+export const profileSchema = openProfileFields.extend({
+  ...createSessionSchema.pick({ options: true, limits: true, env_files: true }).shape,
+  description: z.string().optional(),
+  env: z.record(variableName, variableSchema).optional(),
+});
 
 export type Profile = z.output<typeof profileSchema>;
