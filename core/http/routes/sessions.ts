@@ -35,7 +35,7 @@ export class SessionRoutes {
         method: "GET",
         path: "/v1/profiles",
         summary: "List the profiles that the caller may start sessions from",
-        role: "viewer",
+        role: "agent",
         gives: z.object({ profiles: z.array(profileInfoSchema) }),
         handle: ({ caller }) => ({ profiles: profiles.describe(caller) }),
       }),

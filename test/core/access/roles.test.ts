@@ -11,7 +11,7 @@ const TABLE: Record<string, [least: (typeof ROLES)[number], body?: object]> = {
   "GET /health": ["nobody"],
   "GET /metrics": ["viewer"],
   "GET /v1/agents": ["viewer"],
-  "GET /v1/profiles": ["viewer"],
+  "GET /v1/profiles": ["agent"],
   "GET /v1/usage": ["viewer"],
   "GET /v1/capabilities": ["viewer"],
   "GET /v1/daemon": ["viewer"],
