@@ -25,7 +25,8 @@ describe.each(variantsOf(BACKENDS))("attach on %s", (backend) => {
       first.type("osecond é🎉");
       await first.shows("second é🎉");
       first.type(DETACH);
-      await first.shows(/agentd attach work\nstatus=0/);
+      // The window's answer to one of vim's queries can come after the detach, and is then echoed.
+      await first.shows(/agentd attach work\n.*status=0/);
       expect(first.terminal.buffer.active.type).toBe("normal");
 
       const second = await openTerminal(person, 60, 15);

@@ -42,7 +42,7 @@ const daemon = sharedDaemon({
   },
 });
 
-describe.each(variantsOf(BACKENDS))("the cases, in bash on %s", (backend) => {
+describe.each(BACKENDS)("the cases, in bash on %s", (backend) => {
   test.each(cases)("$name", async ({ steps }) => {
     const shell = await openShell(daemon, { backend });
     for (const { command, ...expected } of steps)

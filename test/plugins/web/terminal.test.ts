@@ -329,7 +329,7 @@ describe.skipIf(!has("chromium"))("a browser with WebGL", () => {
   const daemon = sharedDaemon({ plugins: { pty: {}, web: {} } });
   const browser = sharedBrowser({ webgl: true });
 
-  longTest("draws the terminal with it, and with the DOM once the context is lost", async () => {
+  test("draws the terminal with it, and with the DOM once the context is lost", async () => {
     const { id } = await daemon.sh("echo drawn; cat");
     const page = await browser.open(daemon, `#/sessions/${id}`);
     await isLive(page);
