@@ -103,3 +103,8 @@ function explain(issue: StandardSchemaV1.Issue, root: unknown, at: Path): Mistak
   const message = isRecord(cause) ? String(cause.message) : issue.message;
   return { path, message: message.replace(/^Invalid input: /, "").replace(/^Too /, "too ") };
 }
+
+/** Whether a request's field says nothing. Clients send an empty map for one that they have nothing to put in. */
+export function isLeftOut(value: unknown): boolean {
+  return value === undefined || (isRecord(value) && Object.keys(value).length === 0);
+}

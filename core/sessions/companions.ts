@@ -1,7 +1,7 @@
 import type { Principal } from "../access/principal.js";
 import { AgentdError } from "../api/errors.js";
 import type { SessionRequest } from "../api/session.js";
-import { isRecord } from "../api/validation.js";
+import { isLeftOut } from "../api/validation.js";
 import { linkOf } from "./actions.js";
 import type { ConfiguredBackend } from "./backends.js";
 import type { Session } from "./session.js";
@@ -34,10 +34,8 @@ export function companionOf(
   asked: SessionRequest,
   { name, backend }: ConfiguredBackend,
 ): [SessionRequest, StartPlan] {
-  const isEmpty = (value: unknown): boolean =>
-    value === undefined || (isRecord(value) && Object.keys(value).length === 0);
   const [foreign] =
-    Object.entries(asked).find(([field, value]) => !OWN_FIELDS.includes(field) && !isEmpty(value)) ?? [];
+    Object.entries(asked).find(([field, value]) => !OWN_FIELDS.includes(field) && !isLeftOut(value)) ?? [];
   if (foreign) {
     throw new AgentdError(
       "invalid_request",

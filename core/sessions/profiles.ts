@@ -7,6 +7,7 @@ import { AgentdError } from "../api/errors.js";
 import { suggest } from "../api/nearest.js";
 import type { ProfileInfo } from "../api/profile.js";
 import type { SessionRequest } from "../api/session.js";
+import { isLeftOut } from "../api/validation.js";
 import { configuredPath } from "../plugin/secrets.js";
 
 /** A token that is scoped to profiles can never set these, and can set the others only where its profile does not. */
@@ -21,8 +22,6 @@ const FIXED_IF_SET = [
   "max_lifetime_s",
   "idle_timeout_s",
 ] as const;
-
-const isEmpty = (value: unknown): boolean => value === undefined || isDeepStrictEqual(value, {});
 
 /** The request, with the profile's fields where it has none. Maps are merged by key, and variables come later. */
 function withProfile(
@@ -99,7 +98,7 @@ export class Profiles {
       ...FIXED_IF_SET.filter((field) => profile[field] !== undefined && asked.profile !== undefined),
     ];
     const changed = [...fixed, ...(fixesProgram ? (["agent", "command", "args"] as const) : [])].find(
-      (field) => !isEmpty(asked[field]) && !isDeepStrictEqual(asked[field], profile[field]),
+      (field) => !isLeftOut(asked[field]) && !isDeepStrictEqual(asked[field], profile[field]),
     );
     if (changed)
       throw new AgentdError("forbidden", `this token may not change "${changed}" in the profile "${name}"`, {

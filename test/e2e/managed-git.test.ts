@@ -1,10 +1,13 @@
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
-import { expect, onTestFinished, test, vi } from "vitest";
+import { test as anyTest, expect, onTestFinished, vi } from "vitest";
 import { startDaemon } from "../support/daemon.js";
 import { ORIGIN, startForge, TOKEN } from "../support/git/forge.js";
 import { holdSession, LIST_APP, refused, withBroker } from "../support/git/managed.js";
+import { has } from "../support/programs.js";
 import { ROOT } from "../support/scratch.js";
+
+const test = anyTest.runIf(has("git") && has("gh") && has("tmux"));
 
 const work = (who: string) =>
   `git clone -q ${ORIGIN}/acme/app.git ${who} && git -C ${who} commit -q --allow-empty -m work && ` +

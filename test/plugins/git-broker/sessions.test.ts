@@ -3,11 +3,14 @@ import { readFileSync } from "node:fs";
 import { createServer } from "node:net";
 import { join } from "node:path";
 import { createClient } from "agentd/client";
-import { expect, onTestFinished, test, vi } from "vitest";
+import { test as anyTest, expect, onTestFinished, vi } from "vitest";
 import { startDaemon } from "../../support/daemon.js";
 import { APP_ID, ORIGIN, startForge, TOKEN, USERS_TOKEN } from "../../support/git/forge.js";
 import { holdSession, LIST_APP, refused, tokenFile, withBroker } from "../../support/git/managed.js";
+import { has } from "../../support/programs.js";
 import { scratch } from "../../support/scratch.js";
+
+const test = anyTest.runIf(has("git") && has("gh") && has("zsh") && has("fish"));
 
 const ONLY_APP = { "git-broker": { repositories: ["acme/app"] } };
 const WORKS = { ok: true, text: "" };

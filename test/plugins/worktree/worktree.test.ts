@@ -1,12 +1,15 @@
 import { execFileSync } from "node:child_process";
 import { existsSync, mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { expect, test } from "vitest";
+import { test as anyTest, expect } from "vitest";
 import { startPuppet, withPuppets } from "../../support/agents/puppet.js";
 import { sharedDaemon } from "../../support/daemon.js";
 import { ORIGIN } from "../../support/git/forge.js";
 import { withBroker } from "../../support/git/managed.js";
+import { has } from "../../support/programs.js";
 import { scratch } from "../../support/scratch.js";
+
+const test = anyTest.runIf(has("git"));
 
 const setup = 'echo "setting up"; case $AGENTD_BRANCH in broken) exit 1;; slow) touch began; sleep 60;; esac';
 const daemon = sharedDaemon(

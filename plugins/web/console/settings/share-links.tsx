@@ -40,7 +40,7 @@ export function ShareLinks({ session: { id } }: { session: SessionInfo }): VNode
       title="Share links"
       about="Anybody with one can watch this session, and read all that it has printed and logged."
     >
-      <Row name="Lifetime" labels="share-lifetime">
+      <Row name="Lasts" labels="share-lifetime">
         <select
           id="share-lifetime"
           value={ttl_s}

@@ -58,7 +58,7 @@ export function FindBar({
   useEffect(() => {
     search.clearDecorations();
     find("findPrevious");
-  }, [text, caseSensitive, regex]);
+  }, [text, caseSensitive, regex, theme.value]);
 
   function close(): void {
     search.clearDecorations();

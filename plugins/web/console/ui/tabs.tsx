@@ -1,5 +1,6 @@
 import type { LucideIcon } from "lucide-preact";
 import type { VNode } from "preact";
+import { useEffect, useRef } from "preact/hooks";
 
 export interface Tab {
   readonly id: string;
@@ -19,6 +20,12 @@ export function Tabs({
   selected: string;
   onSelect(id: string): void;
 }): VNode {
+  const list = useRef<HTMLDivElement>(null);
+  useEffect(() => {
+    list.current
+      ?.querySelector('[aria-selected="true"]')
+      ?.scrollIntoView({ block: "nearest", inline: "nearest" });
+  }, [selected]);
   function move(event: KeyboardEvent, from: number): void {
     const to = { ArrowLeft: from - 1 + tabs.length, ArrowRight: from + 1, Home: 0, End: tabs.length - 1 }[
       event.key
@@ -33,7 +40,7 @@ export function Tabs({
     next.click();
   }
   return (
-    <div class="tabs" role="tablist" aria-label={label}>
+    <div ref={list} class="tabs" role="tablist" aria-label={label}>
       {tabs.map(({ id, label, icon: Icon }, index) => (
         <button
           key={id}
