@@ -34,6 +34,8 @@ describe.each(SHELLS)("$name, with the user's rc file", ({ name, command }) => {
     "gives exact output and statuses, and keeps its prompt, on %s",
     async (backend) => {
       const shell = await open(backend);
+      // With no view of the processes, a shell that is slow to start cannot be told from one with an empty prompt.
+      if (backend === "bytes") await daemon.sees(shell.id, "❯");
       expect(await shell.exec("hi")).toMatchObject({ state: "done", output: "hello\n", exit_code: 0 });
       expect(await shell.exec("sh -c 'exit 7'")).toMatchObject({ output: "", exit_code: 7 });
       expect((await shell.exec(isFish ? "echo $status" : "echo $?")).output).toBe("7\n");
