@@ -4,6 +4,7 @@ import { activitySchema } from "../api/agent.js";
 import type { Json } from "../api/history.js";
 import type { AgentAction } from "../plugin/agent.js";
 import { Database } from "./database.js";
+import { SessionRows } from "./session-rows.js";
 
 const recordSchema = z.object({
   /** The conversation that the session was started to continue. */
@@ -28,19 +29,8 @@ export type ConversationRecord = z.output<typeof recordSchema>;
 
 /** What the next daemon needs to go on with each live agent. */
 @injectable()
-export class ConversationStore {
-  constructor(@inject(Database) private readonly db: Database) {}
-
-  save(sessionId: string, record: ConversationRecord): void {
-    this.db.write("INSERT OR REPLACE INTO conversations VALUES (?, ?)", sessionId, JSON.stringify(record));
-  }
-
-  get(sessionId: string): ConversationRecord | undefined {
-    const sql = "SELECT session_id AS id, record FROM conversations WHERE session_id = ?";
-    return this.db.readRecords(recordSchema, "the conversation of session", sql, [sessionId])[0];
-  }
-
-  remove(sessionId: string): void {
-    this.db.write("DELETE FROM conversations WHERE session_id = ?", sessionId);
+export class ConversationStore extends SessionRows<ConversationRecord> {
+  constructor(@inject(Database) db: Database) {
+    super(db, "conversations", recordSchema, "the conversation");
   }
 }

@@ -112,7 +112,7 @@ export class Environments {
     let copy = this.#copies.get(parent);
     if (!copy) {
       const daemons = isLocal ? this.#fromDaemon() : {};
-      const candidates = [request.caller?.env ?? {}, daemons].map((env) => layered(env));
+      const candidates = [request.caller?.env ?? {}, daemons];
       const base = marks ? layered(recall(marks.inherited, candidates, mark, daemons)) : daemons;
       copy = await this.#assemble(parent, base, marks && recall(marks.requested, candidates, mark), (error) =>
         companion.log({ kind: "warning", text: messageOf(error) }),
@@ -128,9 +128,10 @@ export class Environments {
 
     const own = steps.flatMap(({ prepare }) => prepare.ownVariables ?? []);
     const env_drift = marks && driftOf(marks.final, marksOf(withoutOwn(preparation.env), mark), own);
-    if (env_drift) companion.update({ env_drift });
-    if (env_drift) companion.warn("variables", describeDrift(env_drift));
-    else if (!marks)
+    if (env_drift) {
+      companion.update({ env_drift });
+      companion.warn("variables", describeDrift(env_drift));
+    } else if (!marks)
       companion.warn("variables", "its variables may differ from its parent's, of which nothing is known");
   }
 
@@ -166,8 +167,15 @@ export class Environments {
     );
   }
 
+  /** It remembers its digests, as most variables are the same in every layer that is marked. */
   #markerFor(id: string): Marker {
-    return (name, value) => this.tokens.fingerprint(`${id}\0${name}\0${value}`).slice(0, MARK_CHARS);
+    const marks = new Map<string, string>();
+    return (name, value) => {
+      const text = `${id}\0${name}\0${value}`;
+      const mark = marks.get(text) ?? this.tokens.fingerprint(text).slice(0, MARK_CHARS);
+      marks.set(text, mark);
+      return mark;
+    };
   }
 }
 

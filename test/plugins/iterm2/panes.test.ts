@@ -3,6 +3,7 @@ import { afterAll, describe, expect, onTestFinished, test } from "vitest";
 import plugin from "../../../dist/plugins/iterm2/index.js";
 import { startDaemon, type TestDaemon } from "../../support/daemon.js";
 import { IS_REAL, openIterm2 } from "../../support/iterm2/index.js";
+import { LONG } from "../../support/scale.js";
 
 async function setUp() {
   const iterm2 = await openIterm2();
@@ -67,7 +68,7 @@ test("a session that ends under the next daemon has its pane closed, and no othe
   await hasTeammates("mine");
 });
 
-test.runIf(process.env.AGENTD_TEST_LONG && !IS_REAL)(
+test.runIf(LONG && !IS_REAL)(
   "a pane that was detached, and that the profile keeps open, does not block the next",
   async () => {
     const { iterm2, config, start, hasTeammates, shows } = await setUp();
@@ -117,8 +118,8 @@ test.skipIf(IS_REAL)(
 );
 
 // Its processes are those of pty, which runs the suite every time.
-describe.runIf(process.env.AGENTD_TEST_LONG)("the iterm2 backend", async () => {
-  const iterm2 = process.env.AGENTD_TEST_LONG && (await openIterm2());
+describe.runIf(LONG)("the iterm2 backend", async () => {
+  const iterm2 = LONG && (await openIterm2());
   afterAll(() => iterm2.close());
   const checks = iterm2 ? await conformanceChecks(plugin, { options: { binary: iterm2.binary } }) : [];
 
