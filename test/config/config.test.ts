@@ -2,9 +2,9 @@ import { mkdirSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { DEFAULT_PLUGINS } from "../../config/built-ins.js";
-import { findConfigFile } from "../../dist/config/find.js";
-import { readConfigFile } from "../../dist/config/read.js";
-import { resolveConfig } from "../../dist/config/resolve.js";
+import { findConfigFile } from "../../config/find.js";
+import { readConfigFile } from "../../config/read.js";
+import { resolveConfig } from "../../config/resolve.js";
 import { ROOT, scratch } from "../support/scratch.js";
 
 async function load(file: string, { flags = {}, env = {} } = {}) {

@@ -1,8 +1,8 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { LOG_CONFIG, readLog } from "../../../dist/plugins/docker/container-log.js";
-import { demultiplexer } from "../../../dist/plugins/docker/demultiplexer.js";
-import { OutputLedger } from "../../../dist/plugins/docker/output-ledger.js";
+import { LOG_CONFIG, readLog } from "../../../plugins/docker/container-log.js";
+import { demultiplexer } from "../../../plugins/docker/demultiplexer.js";
+import { OutputLedger } from "../../../plugins/docker/output-ledger.js";
 import { Log } from "../../support/docker/log.js";
 import { framed } from "../../support/docker/protocol.js";
 

@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
-import { clientOptions, findAddress } from "../../../dist/plugins/docker/address.js";
-import { resourcesOf, userOf } from "../../../dist/plugins/docker/confinement.js";
-import { mountsOf } from "../../../dist/plugins/docker/mounts.js";
+import { clientOptions, findAddress } from "../../../plugins/docker/address.js";
+import { resourcesOf, userOf } from "../../../plugins/docker/confinement.js";
+import { mountsOf } from "../../../plugins/docker/mounts.js";
 import { scratch } from "../../support/scratch.js";
 
 test.each([

@@ -1,6 +1,6 @@
 import { randomBytes } from "node:crypto";
 import { onTestFinished } from "vitest";
-import { Run } from "../../../dist/core/conformance/run.js";
+import { Run } from "../../../core/conformance/run.js";
 import plugin from "../../../dist/plugins/kubernetes/index.js";
 import { startKubernetes } from "../../support/kubernetes/index.js";
 import { scratch } from "../../support/scratch.js";

@@ -1,6 +1,6 @@
 import Dockerode from "dockerode";
 import { afterAll, onTestFinished } from "vitest";
-import { clientOptions } from "../../../dist/plugins/docker/address.js";
+import { clientOptions } from "../../../plugins/docker/address.js";
 import { startDaemon } from "../daemon.js";
 import { type StandIn, startStandIn } from "./stand-in.js";
 import { IMAGE } from "./state.js";

@@ -1,9 +1,9 @@
 import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { constants } from "node:os";
 import type { Duplex } from "node:stream";
-import type { Child } from "../../../dist/plugins/pty/host/child.js";
-import { spawnOnPipes } from "../../../dist/plugins/pty/host/piped-child.js";
-import { spawnInPty } from "../../../dist/plugins/pty/host/pty-child.js";
+import type { Child } from "../../../plugins/pty/host/child.js";
+import { spawnOnPipes } from "../../../plugins/pty/host/piped-child.js";
+import { spawnInPty } from "../../../plugins/pty/host/pty-child.js";
 import { framed } from "./protocol.js";
 
 export interface TaskSpec {

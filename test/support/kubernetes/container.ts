@@ -1,6 +1,6 @@
 import { constants } from "node:os";
 import { deferred, errnoOf, listProcesses } from "agentd/plugin";
-import { spawnInPty } from "../../../dist/plugins/pty/host/pty-child.js";
+import { spawnInPty } from "../../../plugins/pty/host/pty-child.js";
 
 /** The kubelet's expansion of `command`, `args` and literal variables. */
 export function expand(text: string, env: Record<string, string>) {
