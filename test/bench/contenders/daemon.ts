@@ -1,0 +1,91 @@
+import { once } from "node:events";
+import { closeSync, openSync, readFileSync } from "node:fs";
+import { join, resolve } from "node:path";
+import { type Client, createClient } from "agentd/client";
+import { CLI, environmentAt } from "../frame/project.js";
+import { isRunning, Scope } from "../frame/scope.js";
+import { connect, type Relay, SIZE, whenReady } from "./terminal.js";
+
+let profiling: string[] = [];
+
+export function profileDaemons(folder: string) {
+  profiling = ["--cpu-prof", `--cpu-prof-dir=${resolve(folder)}`];
+}
+
+/** The built `agentd serve`, with the default settings and a state folder of its own. */
+export class Daemon implements Relay {
+  readonly client: Client;
+
+  constructor(
+    readonly pid: number,
+    readonly url: string,
+    readonly token: string,
+    /** With this environment, the CLI finds the daemon. */
+    readonly env: Record<string, string | undefined>,
+  ) {
+    this.client = createClient({ url, token });
+  }
+
+  /** Starts a session that lasts as long as the daemon, and gives its id. */
+  async create(script: string, backend = "pty") {
+    return (await this.client.sessions.create({ backend, command: ["sh", "-c", script], ...SIZE })).id;
+  }
+
+  /** As `create`, for a session that is deleted with `scope`. */
+  async session(scope: Scope, script: string, backend?: string) {
+    const id = await this.create(script, backend);
+    scope.onClose(() => this.client.sessions.delete(id));
+    return id;
+  }
+
+  dialect(id: string, query = "lossless=1") {
+    return {
+      url: `${this.url}/v1/sessions/${id}/terminal?${query}`,
+      headers: { authorization: `Bearer ${this.token}` },
+      encode: (input: string) => Buffer.from(input),
+      decode: (message: Buffer, isBinary: boolean) => (isBinary ? message : undefined),
+    };
+  }
+
+  /** Joins as a viewer, whose first output is the snapshot. */
+  view(scope: Scope, id: string, query?: string) {
+    return connect(scope, this.dialect(id, query), async () => (await this.client.sessions.screen(id)).text);
+  }
+
+  async open(scope: Scope, script: string, backend?: string) {
+    return whenReady(this.view(scope, await this.session(scope, script, backend)));
+  }
+}
+
+async function serve(scope: Scope, home: string, nodeArguments: string[]) {
+  const env = { ...environmentAt(home), AGENTD_HOME: join(home, "state") };
+  const logPath = join(home, "daemon.log");
+  const log = openSync(logPath, "a");
+  const child = scope.spawn(process.execPath, [...nodeArguments, CLI, "serve", "--port", "0"], {
+    cwd: home,
+    env,
+    stdio: ["ignore", "pipe", log],
+  });
+  closeSync(log);
+  const exited = once(child, "exit");
+  const lastWords = () => readFileSync(logPath, "utf8").slice(-2000);
+  await Promise.race([once(child.stdout, "data"), exited]);
+  if (!isRunning(child)) throw new Error(`agentd did not start: ${lastWords()}`);
+
+  const read = (name: string) => readFileSync(join(env.AGENTD_HOME, name), "utf8").trim();
+  const daemon = new Daemon(child.pid, JSON.parse(read("daemon.json")).url, read("token"), env);
+  const stop = () => daemon.client.stopDaemon({ all: true }).then(() => exited);
+  return { daemon, child, stop, lastWords };
+}
+
+export async function startDaemon(scope: Scope, nodeArguments: string[] = []) {
+  const home = scope.folder();
+  const { daemon, child, stop, lastWords } = await serve(scope, home, [...profiling, ...nodeArguments]);
+  scope.onClose(async () => {
+    if (isRunning(child)) return stop();
+    // Sessions outlive a crash, and only another daemon can find and end them.
+    await new Scope().within(async (rescue) => (await serve(rescue, home, [])).stop());
+    throw new Error(`agentd died: ${lastWords()}`);
+  });
+  return daemon;
+}

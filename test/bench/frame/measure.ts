@@ -1,0 +1,79 @@
+import { MissingError } from "./missing.js";
+import type { Scope } from "./scope.js";
+
+/** What a measure is given. Its scope closes when it returns. */
+export interface Run {
+  scope: Scope;
+  rounds: number;
+  /** Asks for smaller workloads. */
+  quick: boolean;
+}
+
+/** A bound on the first contender's median: in the row's unit, or as a multiple of another's median. */
+export interface Target {
+  is: "at least" | "above" | "at most" | "under";
+  bound: number;
+  times?: string;
+}
+
+/** One sample a round, by contender. The first contender is the one that is judged. */
+export type Samples = Record<string, number[]>;
+
+export interface Row {
+  name: string;
+  unit: string;
+  samples: Samples;
+  targets: Target[];
+}
+
+/** The default export of each file in `measures/`. */
+export type Measure = (run: Run) => Promise<Row[]>;
+
+/** Gives one sample. Its scope closes before the next contender's turn. */
+export type Trial<T = number> = (scope: Scope) => Promise<T>;
+
+/** Runs each trial once to warm up, and then once a round. Another goes first in each round. */
+export async function interleave<T = number>({ scope, rounds }: Run, trials: Record<string, Trial<T>>) {
+  const names = Object.keys(trials);
+  const samples = Object.fromEntries(names.map((name): [string, T[]] => [name, []]));
+  for (let round = 0; round <= rounds; round++) {
+    for (const turn of names.keys()) {
+      const name = names[(round + turn) % names.length];
+      const sample = await scope.within(trials[name]);
+      if (round > 0) samples[name].push(sample);
+    }
+  }
+  return samples;
+}
+
+export function mapValues<T, U>(record: Record<string, T>, change: (value: T) => U) {
+  return Object.fromEntries(Object.entries(record).map(([name, value]) => [name, change(value)]));
+}
+
+/** Starts the contenders, in order, and leaves out with a notice those that this machine lacks. */
+export async function available<T>(scope: Scope, starts: Record<string, (scope: Scope) => Promise<T>>) {
+  const started: Record<string, T> = {};
+  for (const [name, start] of Object.entries(starts)) {
+    try {
+      started[name] = await start(scope);
+    } catch (error) {
+      if (!(error instanceof MissingError)) throw error;
+      console.error(`Going on without ${name}: ${error.message}`);
+    }
+  }
+  return started;
+}
+
+/** How many milliseconds `work` takes. */
+export async function timed(work: () => unknown) {
+  const began = performance.now();
+  await work();
+  return performance.now() - began;
+}
+
+/** Takes `count` samples, one after another. */
+export async function repeat(count: number, sample: () => Promise<number>) {
+  const samples: number[] = [];
+  while (samples.length < count) samples.push(await sample());
+  return samples;
+}

@@ -1,0 +1,60 @@
+/** `npm run bench`: runs agentd and its peers side by side, and prints a Markdown table. */
+
+import { readdirSync } from "node:fs";
+import { basename, join } from "node:path";
+import { parseArgs } from "node:util";
+import { profileDaemons } from "./contenders/daemon.js";
+import type { Measure } from "./frame/measure.js";
+import { MissingError } from "./frame/missing.js";
+import { describeMachine, HEAD, lineOf } from "./frame/report.js";
+import { runProgram } from "./frame/scope.js";
+
+const MEASURES = readdirSync(join(import.meta.dirname, "measures")).map((file) => basename(file, ".ts"));
+
+const USAGE = `Usage: npm run bench -- [MEASURE...] [--rounds N] [--quick] [--profile FOLDER]
+       npx jiti test/bench/main.ts ...     the same, against the last build
+
+  MEASURE           ${MEASURES.join(", ")}; all by default
+  --rounds N        rounds after the warm-up; 7 by default
+  --quick           3 rounds of smaller workloads
+  --profile FOLDER  saves CPU profiles of the daemon's threads, which slows it`;
+
+const { values, positionals } = parseArgs({
+  allowPositionals: true,
+  options: {
+    rounds: { type: "string" },
+    quick: { type: "boolean", default: false },
+    profile: { type: "string" },
+    help: { type: "boolean", short: "h" },
+  },
+});
+const { quick } = values;
+const rounds = Number(values.rounds ?? (quick ? 3 : 7));
+const isUnderstood =
+  Number.isInteger(rounds) && rounds > 0 && positionals.every((name) => MEASURES.includes(name));
+if (values.help || !isUnderstood) {
+  console.error(USAGE);
+  process.exit(values.help ? 0 : 2);
+}
+if (values.profile) profileDaemons(values.profile);
+
+await runProgram(async (program) => {
+  console.log(HEAD);
+  for (const name of positionals.length > 0 ? positionals : MEASURES) {
+    try {
+      const measure: Measure = (await import(`./measures/${name}.ts`)).default;
+      const rows = await program.within((scope) => measure({ scope, rounds, quick }));
+      for (const row of rows) console.log(lineOf(row));
+    } catch (error) {
+      if (program.isClosed) return;
+      if (error instanceof MissingError) console.error(`Going on without ${name}: ${error.message}`);
+      else {
+        console.error(`${name} failed:`, error);
+        process.exitCode = 1;
+      }
+    }
+  }
+  const method = `Medians of ${rounds} interleaved rounds after a warm-up, with the lowest and highest round`;
+  console.log(`\n${method}${quick ? ", in the quick form" : ""}. A MB is 1,000,000 bytes.`);
+  console.log(describeMachine());
+});

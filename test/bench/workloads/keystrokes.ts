@@ -1,0 +1,22 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import { READY, type Terminal } from "../contenders/terminal.js";
+import { repeat, timed } from "../frame/measure.js";
+
+/** The program echoes, as a line editor does, and not the kernel. */
+export const ECHO_SCRIPT = `stty raw -echo; printf ${READY}; exec cat`;
+
+/** Keys come apart, as a person's do, so that every process has gone back to sleep. */
+const PAUSE_MS = 1;
+const KEY = Buffer.from("x");
+
+/** Types `count` keys, and gives the milliseconds until each came back. */
+export function echoTimes(terminal: Terminal, count: number) {
+  return repeat(count, async () => {
+    await sleep(PAUSE_MS);
+    const echoed = terminal.readExactly(KEY);
+    return timed(() => {
+      terminal.type("x");
+      return echoed;
+    });
+  });
+}
