@@ -164,7 +164,7 @@ export class Terminal {
     clearTimeout(this.#checkpointTimer);
     this.#checkpointTimer = undefined;
     try {
-      await this.archive.checkpoint(this.#ask("snapshot", { scrollback: this.options.scrollback }));
+      await this.archive.checkpoint(this.#ask("checkpoint", undefined));
       this.options.stored(this.archive.storedOffset);
     } catch (err) {
       this.options.log.warn({ err }, "a screen was not checkpointed");

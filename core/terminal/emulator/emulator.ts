@@ -64,6 +64,14 @@ export class Emulator {
     guardAgainstFaults(this.terminal);
   }
 
+  /** Whether text that came now would be drawn as text, and would scroll the whole screen. */
+  get isScrollingText(): boolean {
+    const { scrollTop, scrollBottom } = this.#internals.buffers.active;
+    const isBetweenSequences = this.#internals._inputHandler._parser.currentState === 0;
+    const isWholeScreen = scrollTop === 0 && scrollBottom === this.terminal.rows - 1;
+    return isBetweenSequences && this.#character.length === 0 && isWholeScreen;
+  }
+
   /** Takes output, and gives the answers to the queries in it. */
   write(output: Uint8Array): string {
     const bytes = this.#character.length > 0 ? Buffer.concat([this.#character, output]) : output;

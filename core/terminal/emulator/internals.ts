@@ -1,8 +1,8 @@
 import type { IBufferCell, IFunctionIdentifier, Terminal } from "@xterm/headless";
 
 /**
- * The parts of xterm.js that its public API does not offer: a synchronous write, and the state that a
- * snapshot needs. The package is pinned, and the snapshot's property test fails if any of this moves.
+ * The parts of xterm.js that its public API does not offer: a synchronous write, the state that a
+ * snapshot needs, and the lines' storage. The package is pinned, and property tests fail if any of this moves.
  */
 
 /** Colours and styles. Two pens that draw alike have equal `fg` and `bg`, but for the underline's shape. */
@@ -24,8 +24,27 @@ export interface Line {
   translateToString(trimRight: boolean, from: number, to: number): string;
 }
 
+/** A line with its storage. */
+export interface RawLine extends Line {
+  isWrapped: boolean;
+  length: number;
+  _data: Uint32Array;
+  _combined: Record<number, string>;
+  _extendedAttrs: Record<number, unknown>;
+  clone(): RawLine;
+}
+
+/** A ring of lines, oldest first. */
+export interface LineList {
+  readonly length: number;
+  get(index: number): RawLine | undefined;
+  set(index: number, line: RawLine | undefined): void;
+  /** Makes the oldest line the newest, for the caller to overwrite. */
+  recycle(): RawLine;
+}
+
 export interface Grid {
-  readonly lines: { readonly length: number; get(index: number): Line | undefined };
+  readonly lines: LineList;
   /** The index of the screen's first line; those before it are scrollback. */
   readonly ybase: number;
   /** Equal to the width while a wrap is pending. */
@@ -37,12 +56,18 @@ export interface Grid {
   readonly savedY: number;
   readonly savedCurAttrData: Pen;
   readonly tabs: Readonly<Record<number, boolean | undefined>>;
+  getBlankLine(): RawLine;
 }
 
 type Charset = Readonly<Record<string, string | undefined>> | undefined;
 
 export interface Internals {
-  readonly _inputHandler: { parse(bytes: Uint8Array): void; readonly _curAttrData: Pen };
+  readonly _inputHandler: {
+    parse(bytes: Uint8Array): void;
+    readonly _curAttrData: Pen;
+    /** The state is 0 outside any sequence. */
+    readonly _parser: { readonly currentState: number };
+  };
   readonly _charsetService: { readonly glevel: number; readonly _charsets: readonly Charset[] };
   readonly buffers: { readonly normal: Grid; readonly alt: Grid; readonly active: Grid };
   readonly coreService: { readonly isCursorHidden: boolean };
@@ -57,4 +82,10 @@ export function internalsOf(terminal: Terminal): Internals {
 
 export function newCell(terminal: Terminal): Cell {
   return terminal.buffer.normal.getNullCell() as Cell;
+}
+
+/** A line of no cells, which is cheap to copy. */
+export function emptyLine(terminal: Terminal): RawLine {
+  const line = internalsOf(terminal).buffers.normal.getBlankLine();
+  return Object.assign(line, { length: 0, _data: new Uint32Array(0) });
 }

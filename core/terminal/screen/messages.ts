@@ -6,6 +6,7 @@ import type { InputState, Snapshot, TextOptions } from "../emulator/emulator.js"
 export interface Questions {
   text: { options: TextOptions; answer: ScreenText };
   snapshot: { options: { scrollback: number }; answer: Snapshot };
+  checkpoint: { options: undefined; answer: Snapshot };
   inputState: { options: undefined; answer: InputState };
 }
 

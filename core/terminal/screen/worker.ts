@@ -2,18 +2,22 @@
 
 import { parentPort } from "node:worker_threads";
 import { messageOf } from "../../api/errors.js";
-import { Emulator } from "../emulator/emulator.js";
+import { FastEmulator } from "../emulator/fast-emulator.js";
 import type { FromWorker, Question, ToWorker } from "./messages.js";
+import { Settling } from "./settling.js";
 
-const emulators = new Map<number, Emulator>();
+const emulators = new Map<number, FastEmulator>();
+const settling = new Settling();
 const post = (message: FromWorker): void => parentPort?.postMessage(message);
 
-function answer(emulator: Emulator, { kind, options }: Question): unknown {
+function answer(emulator: FastEmulator, { kind, options }: Question): unknown {
   switch (kind) {
     case "text":
       return emulator.text(options);
     case "snapshot":
       return emulator.snapshot(options.scrollback);
+    case "checkpoint":
+      return emulator.checkpoint();
     case "inputState":
       return emulator.inputState();
   }
@@ -21,9 +25,10 @@ function answer(emulator: Emulator, { kind, options }: Question): unknown {
 
 function handle(message: ToWorker): void {
   const { screen } = message;
-  if (message.type === "open") emulators.set(screen, new Emulator(message.size, message.scrollback));
+  if (message.type === "open") emulators.set(screen, new FastEmulator(message.size, message.scrollback));
   const emulator = emulators.get(screen);
   if (!emulator) throw new Error("the screen is not open");
+  if (message.type === "write" || message.type === "resize") settling.changed(emulator);
 
   if (message.type === "write") {
     let replies = "";
@@ -44,6 +49,7 @@ function handle(message: ToWorker): void {
   } else if (message.type === "close") {
     emulator.dispose();
     emulators.delete(screen);
+    settling.forget(emulator);
   }
 }
 

@@ -1,0 +1,60 @@
+/**
+ * Plain text is output that can change nothing but the cursor's own line and the pen, and asks nothing:
+ * characters, tabs, line ends, colours (SGR) and erasing in the line (EL). Logs are made of it.
+ */
+
+const [TAB, LF, CR, ESC] = [0x09, 0x0a, 0x0d, 0x1b];
+const [BRACKET, SGR, EL] = [0x5b, 0x6d, 0x4b];
+/** In UTF-8, the C1 controls are this byte and one under 0xa0. */
+const C1_LEAD = 0xc2;
+const [IN_TEXT, AFTER_ESC, IN_CSI, AFTER_LEAD] = [0, 1, 2, 3];
+
+const PEN = /\x1b\[[\d:;]*m/g;
+const PEN_RESET = /\x1b\[0*(?:;[\d:;]*)?m/;
+/** Where a log resets its pen at all, it has done so within this many bytes. */
+const RECENT_BYTES = 1024;
+
+/** Follows a stream for as long as it is plain text, wherever it is cut. */
+export class PlainText {
+  #state = IN_TEXT;
+
+  /** Counts the line feeds in the next bytes. Undefined if they are not plain, and then it starts afresh. */
+  count(bytes: Uint8Array): number | undefined {
+    let state = this.#state;
+    let lines = 0;
+    this.#state = IN_TEXT;
+    for (let at = 0; at < bytes.length; at++) {
+      const byte = bytes[at] ?? 0;
+      if (state === IN_TEXT) {
+        if (byte >= 0x20 && byte !== C1_LEAD) continue;
+        if (byte === ESC) state = AFTER_ESC;
+        else if (byte === LF) lines++;
+        else if (byte === C1_LEAD) state = AFTER_LEAD;
+        else if (byte !== CR && byte !== TAB) return undefined;
+      } else if (state === IN_CSI) {
+        if (byte === SGR || byte === EL) state = IN_TEXT;
+        else if (byte < 0x30 || byte > 0x3b) return undefined;
+      } else if (state === AFTER_ESC && byte === BRACKET) state = IN_CSI;
+      else if (state === AFTER_LEAD && byte >= 0xa0 && byte < 0xc0) state = IN_TEXT;
+      else return undefined;
+    }
+    this.#state = state;
+    return lines;
+  }
+}
+
+/** The fewest sequences that leave the pen as this text does. Each sets its part outright, so its last use is enough. */
+function penAfter(text: Buffer): string {
+  const recent = text.toString("latin1", Math.max(0, text.length - RECENT_BYTES));
+  const pens = (PEN_RESET.test(recent) ? recent : text.toString("latin1")).match(PEN) ?? [];
+  return [...new Set(pens.reverse())].reverse().join("");
+}
+
+/** Cuts the whole lines out of a piece of plain text. What is left ends with the same pen, in the same column. */
+export function abridge(piece: Uint8Array): Uint8Array {
+  const text = Buffer.from(piece.buffer, piece.byteOffset, piece.length);
+  const [from, to] = [text.indexOf(LF) + 1, text.lastIndexOf("\r\n")];
+  if (to <= from) return piece;
+  const pen = Buffer.from(penAfter(text.subarray(from, to)), "latin1");
+  return Buffer.concat([text.subarray(0, from), pen, text.subarray(to)]);
+}
