@@ -4,7 +4,7 @@ import type { Size } from "../../api/size.js";
 import type { ScreenText } from "../../api/terminal.js";
 import { answerColourQueries } from "./colour-queries.js";
 import { ExtraModes } from "./extra-modes.js";
-import { guardAgainstFaults } from "./guards.js";
+import { guardAgainstFaults, resizeSafely } from "./guards.js";
 import { type Internals, internalsOf } from "./internals.js";
 import { snapshotOf } from "./snapshot.js";
 import { NOTHING, UnfinishedSequence, unfinishedCharacter } from "./unfinished.js";
@@ -84,7 +84,7 @@ export class Emulator {
   }
 
   resize({ cols, rows }: Size): void {
-    this.terminal.resize(cols, rows);
+    resizeSafely(this.terminal, cols, rows);
   }
 
   /** It ends with what has arrived of an unfinished sequence or character, so live output can follow it. */

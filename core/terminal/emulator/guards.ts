@@ -25,3 +25,18 @@ export function guardAgainstFaults(terminal: Terminal): void {
     });
   }
 }
+
+/**
+ * When a narrower width leaves more lines than the history holds, xterm.js puts some before the start of
+ * its ring. That is the ring's end, so the oldest text would replace the screen's last rows.
+ */
+export function resizeSafely(terminal: Terminal, cols: number, rows: number): void {
+  const { lines } = internalsOf(terminal).buffers.normal;
+  const { set } = lines;
+  lines.set = (index, line) => index >= 0 && set.call(lines, index, line);
+  try {
+    terminal.resize(cols, rows);
+  } finally {
+    lines.set = set;
+  }
+}

@@ -205,6 +205,12 @@ describe("the emulator", () => {
     );
   });
 
+  test("keeps its last rows when a narrower width overflows a full history", () => {
+    const emulator = emulatorWith(`${"0123456789abcdefghi\r\n".repeat(50)}$ `);
+    emulator.resize({ cols: 4, rows: 5 });
+    expect(emulator.text({ scrollback: 0, unwrap: false }).text).toMatch(/\nghi\n\$ $/);
+  });
+
   test("does no more work for a huge count than the screen's size calls for", () => {
     const emulator = emulatorWith([..."STLMIZb"].map((final) => `x\x1b[2147483647${final}`).join(""));
     emulator.write(Buffer.from("\r\nstill here"));
