@@ -1,14 +1,14 @@
 /** `npm run bench`: runs agentd and its peers side by side, and prints a Markdown table. */
 
+import { once } from "node:events";
 import { readdirSync } from "node:fs";
 import { basename, join } from "node:path";
 import { parseArgs } from "node:util";
-import { profileDaemons } from "./contenders/daemon.js";
-import type { Measure } from "./frame/measure.js";
-import { MissingError } from "./frame/missing.js";
-import { describeMachine, HEAD, lineOf } from "./frame/report.js";
+import { JITI } from "./frame/project.js";
+import { describeMachine, HEAD, lineOf, noteVersion } from "./frame/report.js";
 import { runProgram } from "./frame/scope.js";
 
+const CLEAN_UP_MS = 120_000;
 const MEASURES = readdirSync(join(import.meta.dirname, "measures")).map((file) => basename(file, ".ts"));
 
 const USAGE = `Usage: npm run bench -- [MEASURE...] [--rounds N] [--quick] [--profile FOLDER]
@@ -36,23 +36,29 @@ if (values.help || !isUnderstood) {
   console.error(USAGE);
   process.exit(values.help ? 0 : 2);
 }
-if (values.profile) profileDaemons(values.profile);
 
-await runProgram(async (program) => {
+await runProgram(async (scope) => {
   console.log(HEAD);
   for (const name of positionals.length > 0 ? positionals : MEASURES) {
-    try {
-      const measure: Measure = (await import(`./measures/${name}.ts`)).default;
-      const rows = await program.within((scope) => measure({ scope, rounds, quick }));
+    const child = scope.spawn(
+      process.execPath,
+      [
+        JITI,
+        join(import.meta.dirname, "frame/measure-process.ts"),
+        JSON.stringify({ ...values, name, rounds }),
+      ],
+      { stdio: ["ignore", "inherit", "inherit", "ipc"] },
+      CLEAN_UP_MS,
+    );
+    child.on("message", ({ rows, versions }) => {
       for (const row of rows) console.log(lineOf(row));
-    } catch (error) {
-      if (program.isClosed) return;
-      if (error instanceof MissingError) console.error(`Going on without ${name}: ${error.message}`);
-      else {
-        console.error(`${name} failed:`, error);
-        process.exitCode = 1;
-      }
-    }
+      for (const [peer, version] of versions) noteVersion(peer, version);
+    });
+    const [status] = await once(child, "close");
+    if (scope.isClosed) return;
+    if (status === 0) continue;
+    console.error(`The measure "${name}" failed.`);
+    process.exitCode = 1;
   }
   const method = `Medians of ${rounds} interleaved rounds after a warm-up, with the lowest and highest round`;
   console.log(`\n${method}${quick ? ", in the quick form" : ""}. A MB is 1,000,000 bytes.`);

@@ -7,6 +7,8 @@ export const SIZE = { cols: 120, rows: 40 };
 /** What a workload prints once it has set up its terminal, and waits for input. */
 export const READY = "ready";
 
+export const IDLE_SCRIPT = `printf ${READY}; read end`;
+
 const PATIENCE_MS = 120_000;
 
 /** Anything that runs a shell script in a terminal. */

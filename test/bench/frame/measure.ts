@@ -1,5 +1,6 @@
 import { MissingError } from "./missing.js";
 import type { Scope } from "./scope.js";
+import { median } from "./statistics.js";
 
 /** What a measure is given. Its scope closes when it returns. */
 export interface Run {
@@ -71,9 +72,13 @@ export async function timed(work: () => unknown) {
   return performance.now() - began;
 }
 
-/** Takes `count` samples, one after another. */
-export async function repeat(count: number, sample: () => Promise<number>) {
-  const samples: number[] = [];
-  while (samples.length < count) samples.push(await sample());
-  return samples;
+/** Does `work` so many times, one after another. */
+export async function repeat<T>(count: number, work: () => Promise<T>) {
+  const results: T[] = [];
+  while (results.length < count) results.push(await work());
+  return results;
+}
+
+export async function medianOf(count: number, sample: () => Promise<number>) {
+  return median(await repeat(count, sample));
 }

@@ -7,6 +7,8 @@ export const manifestOf = (folder: string) => JSON.parse(readFileSync(join(folde
 
 export const CLI = join(ROOT, manifestOf(ROOT).bin.agentd);
 
+export const JITI = join(ROOT, "node_modules/.bin/jiti");
+
 export const versionOf = (dependency: string) => manifestOf(join(ROOT, "node_modules", dependency)).version;
 
 /** All that any contender is started with, so that nothing of the user's set-up slows one of them. */

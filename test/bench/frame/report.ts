@@ -10,7 +10,7 @@ const HOLDS: Record<Target["is"], (value: number, bound: number) => boolean> = {
   under: (value, bound) => value < bound,
 };
 
-const versions = new Map<string, string>();
+export const versions = new Map<string, string>();
 
 /** Names a peer's version under the table. */
 export function noteVersion(peer: string, version: string) {

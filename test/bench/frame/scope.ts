@@ -4,8 +4,6 @@ import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 
-const KILL_AFTER_MS = 3000;
-
 export const isRunning = (child: ChildProcess) =>
   child.pid !== undefined && child.exitCode === null && child.signalCode === null;
 
@@ -40,12 +38,12 @@ export class Scope {
   }
 
   /** The child gets a process group of its own, so that a Ctrl-C leaves its ending to this scope. */
-  spawn(file: string, args: string[], options: SpawnOptions) {
+  spawn(file: string, args: string[], options: SpawnOptions, killAfterMs = 3000) {
     this.#assertOpen();
     const child = spawn(file, args, { ...options, detached: true });
     this.onClose(async () => {
       if (!isRunning(child)) return;
-      const timer = setTimeout(() => child.kill("SIGKILL"), KILL_AFTER_MS);
+      const timer = setTimeout(() => child.kill("SIGKILL"), killAfterMs);
       child.kill();
       await once(child, "exit");
       clearTimeout(timer);
@@ -85,7 +83,7 @@ export async function runProgram(main: (scope: Scope) => Promise<void>) {
     if (!scope.isClosed) console.error(error);
     return exit(1);
   };
-  for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"]) process.on(signal, () => void exit(130));
+  for (const end of ["SIGINT", "SIGTERM", "SIGHUP", "disconnect"]) process.on(end, () => void exit(130));
   process.on("uncaughtException", (error) => void fail(error));
   await main(scope).then(() => exit(), fail);
 }
