@@ -4,6 +4,7 @@ import { once } from "node:events";
 import { readdirSync } from "node:fs";
 import { basename, join } from "node:path";
 import { parseArgs } from "node:util";
+import { coldRounds } from "./frame/measure.js";
 import { JITI } from "./frame/project.js";
 import { describeMachine, HEAD, lineOf, noteVersion } from "./frame/report.js";
 import { runProgram } from "./frame/scope.js";
@@ -60,7 +61,8 @@ await runProgram(async (scope) => {
     console.error(`The measure "${name}" failed.`);
     process.exitCode = 1;
   }
-  const method = `Medians of ${rounds} interleaved rounds after a warm-up, with the lowest and highest round`;
-  console.log(`\n${method}${quick ? ", in the quick form" : ""}. A MB is 1,000,000 bytes.`);
+  console.log(`
+Each figure is the median of interleaved rounds${quick ? " of the quick form" : ""}, with the lowest and highest in brackets.
+Rounds: ${rounds} after a warm-up, or ${coldRounds({ rounds, quick })} where each needs a new daemon. A MB is 1,000,000 bytes.`);
   console.log(describeMachine());
 });

@@ -2,9 +2,10 @@ import { once } from "node:events";
 import { closeSync, openSync, readFileSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { type Client, createClient } from "agentd/client";
+import { childrenOf, residentMegabytes, sumOver } from "../frame/process-usage.js";
 import { CLI, environmentAt } from "../frame/project.js";
 import { isRunning, Scope } from "../frame/scope.js";
-import { connect, type Relay, SIZE, whenReady } from "./terminal.js";
+import { connect, IDLE_SCRIPT, READY, type Relay, SIZE, whenReady } from "./terminal.js";
 
 let profiling: string[] = [];
 
@@ -22,6 +23,8 @@ export class Daemon implements Relay {
     readonly token: string,
     /** With this environment, the CLI finds the daemon. */
     readonly env: Record<string, string | undefined>,
+    /** Ends the daemon with all its sessions. */
+    readonly stop: () => Promise<void>,
   ) {
     this.client = createClient({ url, token });
   }
@@ -52,6 +55,11 @@ export class Daemon implements Relay {
     return connect(scope, this.dialect(id, query), async () => (await this.client.sessions.screen(id)).text);
   }
 
+  /** Readies a script for a viewer that connects by itself. */
+  async prepare(scope: Scope, script: string) {
+    return this.dialect(await this.session(scope, script));
+  }
+
   async open(scope: Scope, script: string, backend?: string) {
     return whenReady(this.view(scope, await this.session(scope, script, backend)));
   }
@@ -73,19 +81,33 @@ async function serve(scope: Scope, home: string, nodeArguments: string[]) {
   if (!isRunning(child)) throw new Error(`agentd did not start: ${lastWords()}`);
 
   const read = (name: string) => readFileSync(join(env.AGENTD_HOME, name), "utf8").trim();
-  const daemon = new Daemon(child.pid, JSON.parse(read("daemon.json")).url, read("token"), env);
-  const stop = () => daemon.client.stopDaemon({ all: true }).then(() => exited);
-  return { daemon, child, stop, lastWords };
+  const daemon = new Daemon(child.pid, JSON.parse(read("daemon.json")).url, read("token"), env, async () => {
+    if (!isRunning(child) && child.exitCode !== 0) throw new Error(`agentd died: ${lastWords()}`);
+    if (isRunning(child)) await daemon.client.stopDaemon({ all: true });
+    await exited;
+  });
+  return daemon;
 }
 
 export async function startDaemon(scope: Scope, nodeArguments: string[] = []) {
   const home = scope.folder();
-  const { daemon, child, stop, lastWords } = await serve(scope, home, [...profiling, ...nodeArguments]);
-  scope.onClose(async () => {
-    if (isRunning(child)) return stop();
-    // Sessions outlive a crash, and only another daemon can find and end them.
-    await new Scope().within(async (rescue) => (await serve(rescue, home, [])).stop());
-    throw new Error(`agentd died: ${lastWords()}`);
-  });
+  const daemon = await serve(scope, home, [...profiling, ...nodeArguments]);
+  scope.onClose(() =>
+    daemon.stop().catch(async (error) => {
+      // Sessions outlive a crash, and only another daemon can find and end them.
+      await new Scope().within(async (rescue) => (await serve(rescue, home, [])).stop());
+      throw error;
+    }),
+  );
   return daemon;
+}
+
+/** A daemon with one idle session, so that it has a screen and its host is running. */
+export async function startIdleDaemon(scope: Scope, nodeArguments?: string[]) {
+  const daemon = await startDaemon(scope, nodeArguments);
+  const id = await daemon.create(IDLE_SCRIPT);
+  await daemon.client.sessions.wait(id, { text: READY });
+  const pids = [daemon.pid, ...childrenOf(daemon.pid)];
+  if (pids.length !== 2) throw new Error("the daemon's only child should be its host");
+  return { daemon, pids, megabytes: () => sumOver(pids, residentMegabytes) };
 }

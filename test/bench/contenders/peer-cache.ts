@@ -13,11 +13,11 @@ interface Recipe {
   /** The program, within the folder. */
   program: string;
   /** Gives the command that fills the folder. */
-  prepare(folder: string): string[];
+  installer(folder: string): string[];
 }
 
 /** Gives the path of a peer's program, which is installed at its first use. */
-export async function cached(scope: Scope, { name, program, prepare }: Recipe) {
+export async function cached(scope: Scope, { name, program, installer }: Recipe) {
   const folder = join(CACHE, name);
   const path = join(folder, program);
   if (existsSync(path)) return path;
@@ -26,10 +26,10 @@ export async function cached(scope: Scope, { name, program, prepare }: Recipe) {
   await scope.within(async (attempt) => {
     let status: number | undefined;
     attempt.onClose(() => status !== 0 && rmSync(folder, { recursive: true, force: true }));
-    const [installer, ...args] = prepare(folder);
+    const [file, ...args] = installer(folder);
     console.error(`Installing ${name} into ${folder}`);
-    [status] = await once(attempt.spawn(installer, args, { stdio: ["ignore", "ignore", "inherit"] }), "exit");
-    if (status !== 0) throw new MissingError(`this failed: ${installer} ${args.join(" ")}`);
+    [status] = await once(attempt.spawn(file, args, { stdio: ["ignore", "ignore", "inherit"] }), "exit");
+    if (status !== 0) throw new MissingError(`this failed: ${file} ${args.join(" ")}`);
   });
   return path;
 }

@@ -60,6 +60,12 @@ export class Terminal {
     });
   }
 
+  async readOnce() {
+    const pieces: Buffer[] = [];
+    await this.read((bytes) => pieces.push(bytes) > 0);
+    return pieces[0];
+  }
+
   readUntil(text: string) {
     let tail = "";
     return this.read((bytes) => {

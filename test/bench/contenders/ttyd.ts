@@ -11,7 +11,7 @@ const VERSION = "1.7.7";
 const DATA = "0";
 const ERRORS_ONLY = "1";
 
-function prepare(folder: string) {
+function installer(folder: string) {
   if (!onPath("micromamba"))
     throw new MissingError("put ttyd on PATH, or micromamba, with which the benchmark installs it");
   return [
@@ -29,7 +29,7 @@ function prepare(folder: string) {
 
 export async function startTtyd(scope: Scope) {
   const ttyd =
-    onPath("ttyd") ?? (await cached(scope, { name: `ttyd-${VERSION}`, program: "bin/ttyd", prepare }));
+    onPath("ttyd") ?? (await cached(scope, { name: `ttyd-${VERSION}`, program: "bin/ttyd", installer }));
   noteVersion("ttyd", /\d[\d.]+/.exec(execFileSync(ttyd, ["--version"], { encoding: "utf8" }))[0]);
   const { origin, load } = await startPeerServer(scope, (port, program) => [
     ttyd,
@@ -42,10 +42,12 @@ export async function startTtyd(scope: Scope) {
     encode: (input) => Buffer.from(DATA + input),
     decode: (message) => (message[0] === DATA.charCodeAt(0) ? message.subarray(1) : undefined),
   };
+  const prepare = (_scope: Scope, script: string) => {
+    load(script);
+    return dialect;
+  };
   return {
-    open(scope: Scope, script: string) {
-      load(script);
-      return whenReady(connect(scope, dialect));
-    },
+    prepare,
+    open: (scope: Scope, script: string) => whenReady(connect(scope, prepare(scope, script))),
   };
 }

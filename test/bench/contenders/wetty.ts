@@ -17,7 +17,7 @@ const [OPEN, PING, PONG, CONNECT, EVENT] = ["0", "2", "3", "40", "42"];
 const event = (name: string, value: unknown) => EVENT + JSON.stringify([name, value]);
 
 /** It gets agentd's node-pty, which needs no compiler. */
-function prepare(folder: string) {
+function installer(folder: string) {
   const manifest = { dependencies: { wetty: VERSION }, overrides: { "node-pty": versionOf("node-pty") } };
   mkdirSync(folder, { recursive: true });
   writeFileSync(join(folder, "package.json"), JSON.stringify(manifest));
@@ -37,7 +37,7 @@ const decode: Dialect["decode"] = (message, _isBinary, reply) => {
 };
 
 export async function startWetty(scope: Scope): Promise<Relay> {
-  const recipe = { name: `wetty-${VERSION}`, program: "node_modules/.bin/wetty", prepare };
+  const recipe = { name: `wetty-${VERSION}`, program: "node_modules/.bin/wetty", installer };
   const main = realpathSync(onPath("wetty") ?? (await cached(scope, recipe)));
   noteVersion("wetty", manifestOf(join(main, "../..")).version);
   const { origin, load } = await startPeerServer(scope, (port, program) => [

@@ -33,18 +33,35 @@ export type Measure = (run: Run) => Promise<Row[]>;
 /** Gives one sample. Its scope closes before the next contender's turn. */
 export type Trial<T = number> = (scope: Scope) => Promise<T>;
 
-/** Runs each trial once to warm up, and then once a round. Another goes first in each round. */
-export async function interleave<T = number>({ scope, rounds }: Run, trials: Record<string, Trial<T>>) {
+/** Runs each trial once a round. Another goes first in each. */
+async function inRounds<T>(scope: Scope, rounds: number, trials: Record<string, Trial<T>>) {
   const names = Object.keys(trials);
-  const samples = Object.fromEntries(names.map((name): [string, T[]] => [name, []]));
-  for (let round = 0; round <= rounds; round++) {
+  const samples = mapValues(trials, (): T[] => []);
+  for (let round = 0; round < rounds; round++) {
     for (const turn of names.keys()) {
       const name = names[(round + turn) % names.length];
-      const sample = await scope.within(trials[name]);
-      if (round > 0) samples[name].push(sample);
+      samples[name].push(await scope.within(trials[name]));
     }
   }
   return samples;
+}
+
+/** Takes the run's rounds, after one to warm up. */
+export async function interleave<T = number>({ scope, rounds }: Run, trials: Record<string, Trial<T>>) {
+  await inRounds(scope, 1, trials);
+  return inRounds(scope, rounds, trials);
+}
+
+/** For slow trials that each start a daemon, and so have nothing to warm up. */
+export function fromCold<T = number>(run: Run, trials: Record<string, Trial<T>>) {
+  return inRounds(run.scope, coldRounds(run), trials);
+}
+
+export const coldRounds = ({ rounds, quick }: Omit<Run, "scope">) => (quick ? 1 : Math.min(rounds, 3));
+
+/** One figure's samples, from trials that give several. */
+export function pick<T>(results: Record<string, T[]>, figure: keyof T) {
+  return mapValues(results, (rounds) => rounds.map((round) => Number(round[figure])));
 }
 
 export function mapValues<T, U>(record: Record<string, T>, change: (value: T) => U) {

@@ -1,6 +1,7 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { READY, type Terminal } from "../contenders/terminal.js";
+import type { Daemon } from "../contenders/daemon.js";
+import { READY, type Terminal, whenReady } from "../contenders/terminal.js";
 import { timed } from "../frame/measure.js";
 import type { Scope } from "../frame/scope.js";
 
@@ -14,6 +15,8 @@ export class Flood {
   readonly script: string;
   /** Writes it again and again. */
   readonly endlessScript: string;
+  /** The same, from the start. */
+  readonly unpromptedScript: string;
   /** What the terminal gives out, which is CR LF for each LF. */
   readonly output: Buffer;
 
@@ -24,7 +27,19 @@ export class Flood {
     this.output = Buffer.from(text.replaceAll("\n", "\r\n"), "latin1");
     const wait = `stty -echo; printf ${READY}; read go`;
     this.script = `${wait}; cat '${path}'; read end`;
-    this.endlessScript = `${wait}; while cat '${path}'; do :; done`;
+    this.unpromptedScript = `while cat '${path}'; do :; done`;
+    this.endlessScript = `${wait}; ${this.unpromptedScript}`;
+  }
+
+  /** Starts a session that shows all of it, and has no viewer. Gives its id. */
+  async fillSession(scope: Scope, daemon: Daemon) {
+    const id = await daemon.create(this.script);
+    await scope.within(async (viewing) => {
+      const viewer = await whenReady(daemon.view(viewing, id));
+      viewer.type("\r");
+      await viewer.readExactly(this.output);
+    });
+    return id;
   }
 
   /** Starts it. Gives the MB/s until the slowest viewer has every byte, and any screen shows the last line. */

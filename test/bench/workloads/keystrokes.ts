@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { READY, type Terminal } from "../contenders/terminal.js";
-import { repeat, timed } from "../frame/measure.js";
+import { READY, type Relay, type Terminal } from "../contenders/terminal.js";
+import { type Run, repeat, type Trial, timed } from "../frame/measure.js";
+import { median } from "../frame/statistics.js";
 
 /** The program echoes, as a line editor does, and not the kernel. */
 export const ECHO_SCRIPT = `stty raw -echo; printf ${READY}; exec cat`;
@@ -19,4 +20,9 @@ export function echoTimes(terminal: Terminal, count: number) {
       return echoed;
     });
   });
+}
+
+/** The median echo in a new terminal. */
+export function echoTrial({ quick }: Run, relay: Relay): Trial {
+  return async (scope) => median(await echoTimes(await relay.open(scope, ECHO_SCRIPT), quick ? 150 : 500));
 }
