@@ -113,7 +113,7 @@ describe.skipIf(!has("tmux"))("the tmux backend", () => {
     const gates = gatesIn(scratch());
     const { id } = await daemon.sh(`read -r line; seq 1 3000000; ${gates.mark("finished")}`);
     (await join(daemon, id, "?lossless=1&ack=1")).type("\r");
-    await daemon.sees(id, "0000");
+    await daemon.sees(id, /\d{5}/);
     await daemon.sessions.wait(id, { idle_ms: 1500 });
     expect(gates.isReached("finished")).toBe(false);
     await daemon.sessions.stop(id);
