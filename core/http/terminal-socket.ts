@@ -35,6 +35,9 @@ export function serveViewer(
     ...options,
     holdInput: (isOn) => (isOn ? socket.pause() : socket.resume()),
   });
+  // Ahead of the snapshot, after which the time of an answer includes that of drawing.
+  const pingedAt = performance.now();
+  socket.once("pong", () => seat.viewer.noteRoundTrip(performance.now() - pingedAt)).ping();
   for (const approval of pending) seat.viewer.push({ type: "approval", approval });
   socket.on("close", () => seat.leave()).on(SILENT, () => seat.fellSilent());
   socket.on("message", (data: Buffer, isBinary) => {

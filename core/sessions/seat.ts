@@ -2,7 +2,7 @@ import type { Actor } from "../access/principal.js";
 import { requireCapability } from "../api/capabilities.js";
 import { AgentdError, isAgentdError, messageOf } from "../api/errors.js";
 import { type Size, sameSize } from "../api/size.js";
-import { isTyped, ReplyFilter } from "../terminal/relay/reply-filter.js";
+import { interrupts, isTyped, ReplyFilter } from "../terminal/relay/reply-filter.js";
 import type { Viewer, ViewerSocket } from "../terminal/relay/viewer.js";
 import type { JoinOptions } from "../terminal/terminal.js";
 import { resize } from "./actions.js";
@@ -125,6 +125,7 @@ export class Seat {
       }
     }
     void this.#write(bytes);
+    if (interrupts(bytes)) this.viewer.hurry();
   }
 
   async #write(bytes: Buffer): Promise<void> {

@@ -105,11 +105,11 @@ export class Terminal {
 
   join(socket: ViewerSocket, options: JoinOptions): Viewer {
     const key = Symbol("viewer");
+    const scrollback = options.scrollback ?? this.options.scrollback;
     const viewer = new Viewer(socket, {
       ...options,
-      snapshot: () =>
-        this.#lastSnapshot ??
-        this.#ask("snapshot", { scrollback: options.scrollback ?? this.options.scrollback }),
+      snapshot: (withHistory) =>
+        this.#lastSnapshot ?? this.#ask("snapshot", { scrollback: withHistory ? scrollback : 0 }),
       pressure: (isBehind) => this.pressure.set(key, isBehind),
     });
     this.#viewers.add(viewer);

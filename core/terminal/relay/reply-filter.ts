@@ -25,6 +25,8 @@ const UNFINISHED = /(?:\x1b\[[\d?>=][\d;]*\$?|\x1b(?:\]\d|P[01>!]|_G)[ -~]*\x1b?
 const LONGEST_HELD = 4096;
 /** Focus coming and going, and a mouse that moves with no button down. */
 const PASSIVE_REPORTS = /^(?:\x1b\[(?:[IO]|<35;\d+;\d+[Mm]|MC[^\x1b]{2}))+$/;
+/** Ctrl-C, Ctrl-Z and Ctrl-\: plain, in the kitty keyboard protocol, and as xterm's modified keys. */
+const INTERRUPT = /[\x03\x1a\x1c]|\x1b\[(?:(?:99|122|92);5(?::1)?u|27;5;(?:99|122|92)~)/;
 
 /**
  * Takes a terminal's replies out of one viewer's input. Viewers get output unchanged, so each of their
@@ -66,4 +68,9 @@ export function isTyped(input: Uint8Array): boolean {
   return (
     input.length > 0 && !(input[0] === 0x1b && PASSIVE_REPORTS.test(Buffer.from(input).toString("latin1")))
   );
+}
+
+/** Whether this has a key with which a person stops a program. */
+export function interrupts(input: Buffer): boolean {
+  return INTERRUPT.test(input.toString("latin1"));
 }

@@ -11,7 +11,6 @@ export type Queued = Uint8Array | ServerFrame | SnapshotSlot;
 
 /** What an item costs beyond its bytes, so that a million tiny ones are bounded too. */
 const ITEM_WEIGHT = 128;
-const FRAME_BYTES = 256 * 1024;
 
 const weightOf = (item: Queued): number => ITEM_WEIGHT + (item instanceof Uint8Array ? item.length : 0);
 
@@ -38,12 +37,19 @@ export class ViewerQueue {
     this.#take(1);
   }
 
-  /** Takes the output at the front, joined into one frame's worth. */
-  takeOutput(): Uint8Array {
+  /** Takes the output at the front, joined or cut into a frame of at most `most` bytes. */
+  takeOutput(most: number): Uint8Array {
+    const { first } = this;
+    if (first instanceof Uint8Array && first.length > most) {
+      const frame = first.subarray(0, most);
+      this.#items[0] = first.subarray(frame.length);
+      this.weight -= frame.length;
+      return frame;
+    }
     const run: Uint8Array[] = [];
     let length = 0;
     for (const item of this.#items) {
-      if (!(item instanceof Uint8Array) || length >= FRAME_BYTES) break;
+      if (!(item instanceof Uint8Array) || length + item.length > most) break;
       run.push(item);
       length += item.length;
     }

@@ -1,16 +1,21 @@
 import { AgentdError, isAgentdError, messageOf } from "../../api/errors.js";
 import type { ServerFrame } from "../../api/terminal.js";
 import type { Snapshot } from "../emulator/emulator.js";
+import { AckWindow, WIDEST_WINDOW } from "./ack-window.js";
 import { type SnapshotSlot, ViewerQueue } from "./viewer-queue.js";
 
-/** The most that is sent and not yet taken by the socket, or not yet acknowledged. */
-const WINDOW = 512 * 1024;
+/** Several frames are in flight, so that a viewer has the next to draw while its ack is on the way. */
+const FRAMES_IN_WINDOW = 4;
 /** A viewer this far behind skips ahead to a snapshot. */
 const MOST_QUEUED = 4 * 1024 * 1024;
 /** A lossless viewer this far behind holds the program back. */
 const HOLD_BACK_AT = 1024 * 1024;
 /** Reached by a lossless viewer only where the program cannot be held back. */
 const MOST_QUEUED_LOSSLESS = 64 * 1024 * 1024;
+/** After an interrupt, a flood's tail is still on its way from the program. This is how long it is skipped. */
+const HURRY_MS = 1000;
+/** A viewer that has not skipped for this long gets its history back. */
+const CALM_MS = 300;
 
 /** A viewer's connection. */
 export interface ViewerSocket {
@@ -26,25 +31,35 @@ export interface ViewerOptions {
   /** How long a lossless viewer may hold the program back without reading anything. */
   readonly stallMs: number;
   /** The screen after all output so far, and before any that follows the call. */
-  snapshot(): Promise<Snapshot>;
+  snapshot(withHistory: boolean): Promise<Snapshot>;
   pressure(isBehind: boolean): void;
 }
 
-/** Sends one viewer a snapshot and then the live bytes, at the pace at which it takes them. */
+/**
+ * Sends one viewer a snapshot and then the live bytes, at the pace at which it takes them.
+ * One that reports its drawing and may lose output is kept prompt: it has little in flight, skips ahead when
+ * its person interrupts, and gets only the screen until it has caught up.
+ */
 export class Viewer {
   readonly #queue = new ViewerQueue();
+  readonly #isPrompt: boolean;
+  readonly #window: AckWindow;
   /** While `behind`, output is dropped until there is room for a snapshot. A new viewer starts that way. */
   #phase: "live" | "behind" | "closed" = "behind";
   #unsent = 0;
-  #unacked = 0;
   #isDeaf = false;
   #snapshotsInMaking = 0;
   #stall: NodeJS.Timeout | undefined;
+  /** Runs for as long as the viewer's snapshots leave the history out. */
+  #historyDue: NodeJS.Timeout | undefined;
+  #hurriesUntil = 0;
 
   constructor(
     private readonly socket: ViewerSocket,
     private readonly options: ViewerOptions,
   ) {
+    this.#isPrompt = options.acks && !options.lossless;
+    this.#window = new AckWindow(this.#isPrompt);
     this.#pump();
   }
 
@@ -53,7 +68,8 @@ export class Viewer {
     if (this.#phase === "closed") return;
     this.#queue.push(item);
     const { weight } = this.#queue;
-    if (this.#phase === "behind" || (weight > MOST_QUEUED && !this.options.lossless)) this.#skipAhead();
+    if (this.#phase === "behind") this.#skipAhead();
+    else if (weight > MOST_QUEUED && !this.options.lossless) this.#catchUp();
     else if (weight > MOST_QUEUED_LOSSLESS) this.#failStalled();
     else this.#pump();
   }
@@ -78,10 +94,20 @@ export class Viewer {
     this.refresh();
   }
 
+  /** The viewer's person has interrupted the program, and wants to see what came of that. */
+  hurry(): void {
+    if (!this.#isPrompt || !(this.#lags || this.#historyDue)) return;
+    this.#hurriesUntil = performance.now() + HURRY_MS;
+    this.#pump();
+  }
+
   ack(bytes: number): void {
-    if (bytes === 0 || this.#unacked === 0) return;
-    this.#unacked = Math.max(0, this.#unacked - bytes);
-    this.#progressed();
+    if (this.#window.acked(bytes, performance.now())) this.#progressed();
+  }
+
+  /** How long its link alone takes, there and back. */
+  noteRoundTrip(ms: number): void {
+    this.#window.noteRoundTrip(ms);
   }
 
   /** While its socket is not being read, its acks cannot arrive, and the socket alone sets the pace. */
@@ -93,12 +119,41 @@ export class Viewer {
   /** Stops sending. The socket is left to its owner. */
   close(): void {
     this.#phase = "closed";
+    this.#endCatchUp();
     this.#queue.dropOutput();
     this.#regulate();
   }
 
   get #hasRoom(): boolean {
-    return this.#unsent < WINDOW && (this.#isDeaf || this.#unacked < WINDOW);
+    return this.#unsent < WIDEST_WINDOW && (this.#isDeaf || this.#window.hasRoom);
+  }
+
+  /** More is queued than it draws in a moment. */
+  get #lags(): boolean {
+    return this.#queue.weight > this.#window.size;
+  }
+
+  #catchUp(): void {
+    if (this.#isPrompt)
+      this.#historyDue = this.#historyDue?.refresh() ?? setTimeout(() => this.#onCalm(), CALM_MS);
+    this.#skipAhead();
+  }
+
+  #onCalm(): void {
+    if (this.#phase === "behind" || this.#queue.first) this.#historyDue?.refresh();
+    else this.#restoreHistory();
+  }
+
+  /** Call this with no output queued. */
+  #restoreHistory(): void {
+    this.#endCatchUp();
+    this.#queue.unshift(this.#reserveSnapshot());
+  }
+
+  #endCatchUp(): void {
+    clearTimeout(this.#historyDue);
+    this.#historyDue = undefined;
+    this.#hurriesUntil = 0;
   }
 
   #skipAhead(): void {
@@ -110,7 +165,7 @@ export class Viewer {
   #reserveSnapshot(): SnapshotSlot {
     const slot: SnapshotSlot = { type: "slot" };
     this.#snapshotsInMaking++;
-    this.options.snapshot().then(
+    this.options.snapshot(this.#historyDue === undefined).then(
       (snapshot) => {
         this.#snapshotsInMaking--;
         slot.snapshot = snapshot;
@@ -133,16 +188,19 @@ export class Viewer {
 
   #sendNext(): boolean {
     const item = this.#queue.first;
-    if (item === undefined || this.#unsent >= WINDOW) return false;
+    if (item === undefined || this.#unsent >= WIDEST_WINDOW) return false;
     if (item instanceof Uint8Array) {
       if (!this.#hasRoom) return false;
-      this.#send(this.#queue.takeOutput());
+      if (this.#lags && performance.now() < this.#hurriesUntil) this.#catchUp();
+      else this.#send(this.#queue.takeOutput(this.#window.size / FRAMES_IN_WINDOW));
     } else if (item.type === "slot") {
       if (!item.snapshot) return false;
       const { cols, rows, bytes } = item.snapshot;
       this.#queue.shift();
       this.#send(JSON.stringify({ type: "snapshot", cols, rows } satisfies ServerFrame));
       this.#send(bytes);
+    } else if (item.type === "exit" && this.#historyDue) {
+      this.#restoreHistory();
     } else if (item.type === "exit") {
       this.close();
       // Closing starts a timer that would cut off what a slow viewer has not yet been sent.
@@ -156,7 +214,7 @@ export class Viewer {
 
   #send(data: string | Uint8Array): void {
     this.#unsent += data.length;
-    if (this.options.acks && typeof data !== "string") this.#unacked += data.length;
+    if (this.options.acks && typeof data !== "string") this.#window.sent(data.length, performance.now());
     this.socket.send(data, () => {
       this.#unsent -= data.length;
       this.#progressed();
