@@ -89,7 +89,7 @@ export class App {
     app.onError((error) => errorResponse(error, log)).notFound(notFound);
     app.use(hostAndOrigin(server), identify(tokens, cookie));
     // Before any body is read, and so that a stranger learns nothing of which routes exist.
-    app.use("/v1/*", (c, next) => authorise(c.var.caller, "viewer") && next());
+    app.use("/v1/*", (c, next) => authorise(c.get("caller"), "viewer") && next());
     app.use(limitBody(limits.bodySize));
     app.get("/health", (c) => c.json({ status: "ok" }));
     browserEntry.mount(app);

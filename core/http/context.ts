@@ -1,4 +1,5 @@
 import type { HttpBindings } from "@hono/node-server";
+import { RESPONSE_ALREADY_SENT } from "@hono/node-server/utils/response";
 import type { Context } from "hono";
 import type { WebSocket } from "ws";
 import { type Principal, unauthorized } from "../access/principal.js";
@@ -13,10 +14,23 @@ export type Accept = (socket: WebSocket) => void;
 export interface HttpEnv {
   /** `upgrade` is there when the request asks for a WebSocket. */
   Bindings: Partial<HttpBindings> & { upgrade?: (accept: Accept) => void };
-  Variables: { caller: Principal | undefined; token: string | undefined };
+  Variables: { caller: Principal | undefined; token: string | undefined; body: Buffer | undefined };
 }
 
 export type HttpContext = Context<HttpEnv>;
+
+/** Answers with JSON, straight onto the connection: a `Response` and its stream cost more than most routes do. */
+export function sendJson(c: HttpContext, value: unknown, status = 200): Response {
+  const { outgoing } = c.env;
+  if (!outgoing) return Response.json(value, { status });
+  const text = JSON.stringify(value);
+  outgoing.writeHead(status, {
+    "content-type": "application/json",
+    "content-length": Buffer.byteLength(text),
+  });
+  outgoing.end(text);
+  return RESPONSE_ALREADY_SENT;
+}
 
 /** Closes a socket when its token ends. It is not read from again, whether or not its peer goes along. */
 function closeAt(ended: AbortSignal, socket: WebSocket): void {

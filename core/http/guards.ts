@@ -78,7 +78,7 @@ function cutOffAt(ended: AbortSignal, response: NonNullable<HttpEnv["Bindings"][
   response.once("close", () => ended.removeEventListener("abort", cut));
 }
 
-/** Reads the body, up to the limit, before any handler does. */
+/** Reads the body into `c.var.body`, up to the limit, before any handler does. */
 export function limitBody(limit: number): MiddlewareHandler<HttpEnv> {
   const tooLarge = (): AgentdError =>
     new AgentdError("too_large", `the body is larger than the limit of ${limit} bytes`, {
@@ -97,8 +97,7 @@ export function limitBody(limit: number): MiddlewareHandler<HttpEnv> {
       if (length > limit) throw tooLarge();
       chunks.push(chunk);
     }
-    const { url, method, headers, signal } = c.req.raw;
-    c.req.raw = new Request(url, { method, headers, signal, body: Buffer.concat(chunks) });
+    c.set("body", Buffer.concat(chunks));
     return next();
   };
 }

@@ -27,6 +27,12 @@ async function admit(c: HttpContext, access: Access): Promise<void> {
   }
 }
 
+/** The core has read the body, and a plugin expects it in the request. */
+function restoreBody({ req, var: { body } }: HttpContext): void {
+  const { url, method, headers, signal } = req.raw;
+  if (body) req.raw = new Request(url, { method, headers, signal, body });
+}
+
 /** Mounts a plugin's routes and streams under its prefix, behind the core's authentication. */
 export function mountPlugin(
   app: Hono<HttpEnv>,
@@ -48,9 +54,12 @@ export function mountPlugin(
   }
 
   app.use(`${prefix}/*`, async (c, next) => {
-    if (plugin.failure === undefined) return next();
-    authorise(c.var.caller, "viewer");
-    throw new AgentdError("backend_unavailable", `plugin "${name}" has failed: ${plugin.failure}`);
+    if (plugin.failure !== undefined) {
+      authorise(c.var.caller, "viewer");
+      throw new AgentdError("backend_unavailable", `plugin "${name}" has failed: ${plugin.failure}`);
+    }
+    restoreBody(c);
+    await next();
   });
   if (!instance) return;
 

@@ -4,8 +4,8 @@ import { authorise, type Principal } from "../access/principal.js";
 import { milliseconds, queryFlag, queryInteger } from "../api/quantities.js";
 import type { Role } from "../api/roles.js";
 import { isRecord, jsonSchemaOf, parse } from "../api/validation.js";
-import { readJsonBody } from "../plugin/requests.js";
-import type { HttpContext, HttpEnv } from "./context.js";
+import { parseJsonBody } from "../plugin/requests.js";
+import { type HttpContext, type HttpEnv, sendJson } from "./context.js";
 
 /** What a handler is given, checked and authorised. */
 export interface Call<Body, Query> {
@@ -68,12 +68,12 @@ export function mountRoute(app: Hono<HttpEnv>, definition: Route): void {
   app.on(method, path, async (c) => {
     const result = await definition.handle({
       c,
-      caller: authorise(c.var.caller, role),
+      caller: authorise(c.get("caller"), role),
       gone: c.req.raw.signal,
       id: c.req.param("id") ?? "",
       query: await parse(query, queryOf(c, query)),
-      body: method === "POST" ? await readJsonBody(c.req, body) : undefined,
+      body: method === "POST" ? await parseJsonBody(c.get("body")?.toString() ?? "", body) : undefined,
     });
-    return result instanceof Response ? result : c.json(result);
+    return result instanceof Response ? result : sendJson(c, result);
   });
 }

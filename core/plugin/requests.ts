@@ -4,10 +4,14 @@ import type { CallContext } from "./endpoints.js";
 
 /** Reads a request's JSON body, whatever its content type, or throws a 400 that names every mistake. */
 export async function readJsonBody<T>(request: { text(): Promise<string> }, schema: Schema<T>): Promise<T> {
-  const text = (await request.text()).trim();
+  return parseJsonBody(await request.text(), schema);
+}
+
+/** As `readJsonBody`, for a body that has been read. */
+export async function parseJsonBody<T>(text: string, schema: Schema<T>): Promise<T> {
   let value: unknown;
   try {
-    value = JSON.parse(text || "{}");
+    value = JSON.parse(text.trim() || "{}");
   } catch (cause) {
     // The parser quotes the text around the fault, which may be a secret.
     const [position] = /at position \d+/.exec(messageOf(cause)) ?? [];

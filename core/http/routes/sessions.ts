@@ -10,6 +10,7 @@ import { Profiles } from "../../sessions/profiles.js";
 import { Sessions } from "../../sessions/sessions.js";
 import { Idempotency } from "../../store/idempotency.js";
 import { claimOf } from "../claim.js";
+import { sendJson } from "../context.js";
 import { type Route, route } from "../route.js";
 
 const filterSchema = z.strictObject({
@@ -58,7 +59,7 @@ export class SessionRoutes {
             (commit) => spawner.spawn(body, caller, commit),
             (id) => sessions.get(id, caller),
           );
-          return call.c.json(session.info(), session.record.state === "starting" ? 202 : 201);
+          return sendJson(call.c, session.info(), session.record.state === "starting" ? 202 : 201);
         },
       }),
       route({

@@ -77,7 +77,7 @@ export class SignInRoutes {
           const identity = tokens.describe(caller);
           if (identity.kind === "sign_in") tokens.end(caller.id);
           cookie.clear(c);
-          return identity;
+          return c.json(identity);
         },
       }),
     ];

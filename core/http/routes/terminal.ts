@@ -22,7 +22,7 @@ import { Sessions } from "../../sessions/sessions.js";
 import { Waits } from "../../sessions/waits/waits.js";
 import { Idempotency } from "../../store/idempotency.js";
 import { claimOf } from "../claim.js";
-import { upgrade } from "../context.js";
+import { sendJson, upgrade } from "../context.js";
 import { type Call, type Route, route } from "../route.js";
 import { serveViewer } from "../terminal-socket.js";
 
@@ -90,7 +90,7 @@ export class TerminalRoutes {
           const result = await once(call, async (session, commit) =>
             inputs.send(session, await encodeInput(session, call.body), call.caller, commit),
           );
-          return call.c.json(result, result.approval_id ? 202 : 200);
+          return sendJson(call.c, result, result.approval_id ? 202 : 200);
         },
       }),
       route({
