@@ -1,4 +1,4 @@
-import { readProcTable } from "./table-proc.js";
+import { ProcCensus } from "./proc-census.js";
 import { readPsTable } from "./table-ps.js";
 
 /** One process on this machine. */
@@ -21,16 +21,67 @@ export interface ProcessEntry {
   readonly session: string | undefined;
 }
 
-let running: Promise<unknown> = Promise.resolve();
-let next: Promise<ProcessEntry[]> | undefined;
+function groupBy<Key>(
+  entries: readonly ProcessEntry[],
+  keyOf: (entry: ProcessEntry) => Key,
+): Map<Key, ProcessEntry[]> {
+  const groups = new Map<Key, ProcessEntry[]>();
+  for (const entry of entries) {
+    const group = groups.get(keyOf(entry));
+    if (group) group.push(entry);
+    else groups.set(keyOf(entry), [entry]);
+  }
+  return groups;
+}
 
-/** Every process, as seen after this call. Callers share a scan, as each costs a read of every process. */
-export function readProcessTable(): Promise<ProcessEntry[]> {
-  next ??= running.then(() => {
+/** Processes, indexed so that finding one session's does not take a look at the others'. */
+export class ProcessTable {
+  readonly #byPid: ReadonlyMap<number | undefined, ProcessEntry>;
+  readonly #byParent: ReadonlyMap<number | undefined, ProcessEntry[]>;
+  readonly #byTerminal: ReadonlyMap<string | undefined, ProcessEntry[]>;
+  readonly #bySession: ReadonlyMap<string | undefined, ProcessEntry[]>;
+
+  constructor(entries: readonly ProcessEntry[]) {
+    this.#byPid = new Map(entries.map((entry) => [entry.pid, entry]));
+    this.#byParent = groupBy(entries, ({ ppid }) => ppid);
+    this.#byTerminal = groupBy(entries, ({ terminal }) => terminal);
+    this.#bySession = groupBy(entries, ({ session }) => session);
+  }
+
+  get(pid: number | undefined): ProcessEntry | undefined {
+    return this.#byPid.get(pid);
+  }
+
+  childrenOf(pid: number | undefined): readonly ProcessEntry[] {
+    return this.#byParent.get(pid) ?? [];
+  }
+
+  onTerminal(terminal: string): readonly ProcessEntry[] {
+    return this.#byTerminal.get(terminal) ?? [];
+  }
+
+  ofSession(session: string): readonly ProcessEntry[] {
+    return this.#bySession.get(session) ?? [];
+  }
+}
+
+const census = process.platform === "linux" ? new ProcCensus() : undefined;
+let running: Promise<unknown> = Promise.resolve();
+let next: Promise<ProcessTable> | undefined;
+
+/** Every process that there is after this call, though some may be given as they were earlier. Callers share a scan. */
+function scan(): Promise<ProcessTable> {
+  next ??= running.then(async () => {
     next = undefined;
-    const scan = process.platform === "linux" ? readProcTable() : readPsTable();
-    running = Promise.allSettled([scan]);
-    return scan;
+    const entries = census?.take() ?? readPsTable();
+    running = Promise.allSettled([entries]);
+    return new ProcessTable(await entries);
   });
   return next;
+}
+
+/** The processes that `pick` finds among all, as they are after this call. */
+export async function readProcesses(pick: (all: ProcessTable) => ProcessEntry[]): Promise<ProcessTable> {
+  const picked = [...new Set(pick(await scan()))];
+  return new ProcessTable(census ? await census.renew(picked) : picked);
 }

@@ -2,7 +2,7 @@ import { basename } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { errnoOf } from "../../api/errors.js";
 import type { Health } from "../../api/terminal.js";
-import { type ProcessEntry, readProcessTable } from "./process-table.js";
+import { type ProcessEntry, type ProcessTable, readProcesses } from "./process-table.js";
 
 /** The processes of one session on this machine. */
 export interface ProcessTree {
@@ -22,44 +22,48 @@ const SHELLS = /^-?(ba|z|da|a|k|c|tc|fi)?sh$/;
 /** The signals that a keyboard sends, which go to the foreground job. */
 export const KEYBOARD_SIGNALS: ReadonlySet<string> = new Set(["SIGINT", "SIGQUIT", "SIGTSTP"]);
 
-const identityOf = ({ pid, started }: ProcessEntry): string => `${pid}@${started}`;
+/** Processes that were a session's at an earlier look: when each started, by its pid. */
+type Known = ReadonlyMap<number, string>;
 
 /**
  * Picks the leader, what shares its terminal, what carries the session's id, and all their descendants.
  * Between them these catch background jobs, `nohup`, `setsid` and double forks.
  */
-export function membersOf(
-  table: readonly ProcessEntry[],
-  tree: ProcessTree,
-  known?: ReadonlySet<string>,
-): ProcessEntry[] {
-  const leader = table.find(({ pid }) => pid === tree.leader);
-  const others = table.filter(({ pid }) => pid > 1 && pid !== process.pid);
-  const members = new Set(
-    others.filter(
-      (entry) =>
-        entry === leader ||
-        entry.session === tree.session ||
-        (entry.terminal !== undefined && entry.terminal === leader?.terminal && leads(leader, table)) ||
-        known?.has(identityOf(entry)),
-    ),
-  );
-  for (const member of members) {
-    for (const entry of others) if (entry.ppid === member.pid) members.add(entry);
+function kinOf(table: ProcessTable, tree: ProcessTree, known: Known = new Map()): ProcessEntry[] {
+  const leader = table.get(tree.leader);
+  const kin = new Set<ProcessEntry>();
+  function add(entries: readonly (ProcessEntry | undefined)[]): void {
+    for (const entry of entries) if (entry && entry.pid > 1 && entry.pid !== process.pid) kin.add(entry);
   }
-  return [...members].filter((entry) => entry.state !== "zombie" && !(tree.supervised && entry === leader));
+  add([leader, ...table.ofSession(tree.session)]);
+  // Just after its fork, a leader still shares its parent's terminal session, which is not ours to end.
+  if (leader?.terminal !== undefined && leader.terminal !== table.get(leader.ppid)?.terminal)
+    add(table.onTerminal(leader.terminal));
+  for (const [pid, started] of known) if (table.get(pid)?.started === started) add([table.get(pid)]);
+  for (const { pid } of kin) add(table.childrenOf(pid));
+  return [...kin];
 }
 
-/** Just after its fork, a leader still shares its parent's terminal session, which is not ours to end. */
-function leads(leader: ProcessEntry, table: readonly ProcessEntry[]): boolean {
-  return table.find(({ pid }) => pid === leader.ppid)?.terminal !== leader.terminal;
+/** The part of the process table that concerns one session, as it is after this call. */
+export function readTree(tree: ProcessTree, known?: Known): Promise<ProcessTable> {
+  return readProcesses((all) => {
+    const parent = all.get(all.get(tree.leader)?.ppid);
+    return [...kinOf(all, tree, known), ...(parent ? [parent] : [])];
+  });
+}
+
+export function membersOf(table: ProcessTable, tree: ProcessTree, known?: Known): ProcessEntry[] {
+  return kinOf(table, tree, known).filter(
+    ({ pid, state }) => state !== "zombie" && !(tree.supervised && pid === tree.leader),
+  );
 }
 
 export function programOf(
-  table: readonly ProcessEntry[],
+  table: ProcessTable,
   { leader, supervised }: ProcessTree,
 ): ProcessEntry | undefined {
-  return table.find((entry) => (supervised ? entry.ppid : entry.pid) === leader && entry.state !== "zombie");
+  const candidates = supervised ? table.childrenOf(leader) : [table.get(leader)];
+  return candidates.find((entry) => entry && entry.state !== "zombie");
 }
 
 export function send(pid: number, signal: NodeJS.Signals): void {
@@ -79,20 +83,20 @@ function politeSignal({ command: [program = "", ...args] }: ProcessEntry): NodeJ
 
 /** A session's live processes. */
 export async function listProcesses(tree: ProcessTree): Promise<ProcessEntry[]> {
-  return membersOf(await readProcessTable(), tree);
+  return membersOf(await readTree(tree), tree);
 }
 
 /** Ends a session's processes: SIGTERM, then SIGHUP after 2 s, then SIGKILL after 3 s. Throws if any survive. */
 export async function endProcesses(tree: ProcessTree): Promise<void> {
   const began = performance.now();
-  const known = new Set<string>();
-  let leaderIdentity: string | undefined;
+  const known = new Map<number, string>();
+  let leaderStarted: string | undefined;
   let hungUp = false;
   for (let round = 0; ; round++) {
-    const table = await readProcessTable();
-    const leader = table.find(({ pid }) => pid === tree.leader);
-    if (round === 0) leaderIdentity = leader && identityOf(leader);
-    const isSameLeader = leader !== undefined && identityOf(leader) === leaderIdentity;
+    const table = await readTree(tree, known);
+    const leader = table.get(tree.leader);
+    if (round === 0) leaderStarted = leader?.started;
+    const isSameLeader = leader !== undefined && leader.started === leaderStarted;
     const members = membersOf(table, { ...tree, leader: isSameLeader ? tree.leader : undefined }, known);
     // A process in the middle of an exec shows no variables, so finding none at all takes a second look.
     if (members.length === 0 && round > 0) return;
@@ -105,7 +109,7 @@ export async function endProcesses(tree: ProcessTree): Promise<void> {
     hungUp ||= hangUp;
     // What appears later may be the program's own cleanup, so it is left until the hang-up.
     for (const member of members) {
-      known.add(identityOf(member));
+      known.set(member.pid, member.started);
       if (elapsed > KILL_AFTER_MS) send(member.pid, "SIGKILL");
       else if (hangUp) send(member.pid, "SIGHUP");
       else if (isFirstSight) send(member.pid, politeSignal(member));
@@ -117,7 +121,7 @@ export async function endProcesses(tree: ProcessTree): Promise<void> {
 
 /** Signals a session's program. SIGINT, SIGQUIT and SIGTSTP go to the foreground job, as from a keyboard. */
 export async function signalProgram(tree: ProcessTree, signal: NodeJS.Signals): Promise<void> {
-  const table = await readProcessTable();
+  const table = await readTree(tree);
   const program = programOf(table, tree);
   if (!program) return;
   const toJob = KEYBOARD_SIGNALS.has(signal) && program.foreground > 1;
@@ -126,7 +130,7 @@ export async function signalProgram(tree: ProcessTree, signal: NodeJS.Signals): 
 
 /** A session's health, from the state of its program. */
 export async function programHealth(tree: ProcessTree): Promise<Health> {
-  const program = programOf(await readProcessTable(), tree);
+  const program = programOf(await readTree(tree), tree);
   if (!program) return { status: "unhealthy", detail: "the program has ended" };
   if (program.state === "stopped")
     return { status: "unhealthy", detail: "the program is stopped; send SIGCONT" };

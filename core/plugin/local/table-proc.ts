@@ -20,11 +20,15 @@ const STATES: Record<string, ProcessEntry["state"]> = {
   X: "zombie",
 };
 
+export function listPids(): number[] {
+  return readdirSync("/proc").map(Number).filter(Number.isInteger);
+}
+
 /** Reads Linux's /proc. Synchronous reads, a few at a time, cost a tenth of what asynchronous ones do. */
-export async function readProcTable(): Promise<ProcessEntry[]> {
+export async function readProcTable(pids = listPids()): Promise<ProcessEntry[]> {
   const table: ProcessEntry[] = [];
-  for (const name of readdirSync("/proc")) {
-    const entry = /^\d+$/.test(name) ? await readEntry(Number(name)) : undefined;
+  for (const pid of pids) {
+    const entry = await readEntry(pid);
     if (entry && table.push(entry) % PROCESSES_PER_TURN === 0) await yieldToLoop();
   }
   return table;
@@ -63,13 +67,20 @@ async function readPatiently(pid: number): Promise<string[]> {
   );
 }
 
+/** The fields of a `stat` file, numbered as in proc(5). The name may hold spaces and brackets. */
+function fieldsOf(stat: string): (number: number) => string {
+  const fields = stat.slice(stat.lastIndexOf(")") + 2).split(" ");
+  return (number) => fields[number - 3] ?? "";
+}
+
+export function isKernelThread(pid: number, field = fieldsOf(read(pid, "stat"))): boolean {
+  return field(6) === "0" && field(23) === "0";
+}
+
 async function readEntry(pid: number): Promise<ProcessEntry | undefined> {
   const stat = read(pid, "stat");
-  // The name may hold spaces and brackets. Fields are numbered as in proc(5).
-  const fields = stat.slice(stat.lastIndexOf(")") + 2).split(" ");
-  const field = (number: number): string => fields[number - 3] ?? "";
-  const isKernelThread = field(6) === "0" && field(23) === "0";
-  if (!stat || isKernelThread) return undefined;
+  const field = fieldsOf(stat);
+  if (!stat || isKernelThread(pid, field)) return undefined;
 
   const isBlocked = field(3) === "D";
   const [cmdline = "", environ = ""] = isBlocked
