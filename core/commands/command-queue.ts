@@ -1,12 +1,14 @@
+import { isDeepStrictEqual } from "node:util";
 import type { Tokens } from "../access/tokens.js";
 import type { Approval } from "../api/approval.js";
 import { messageOf } from "../api/errors.js";
+import type { SecurityLevel } from "../api/risk.js";
 import type { Place } from "../policy/risk/rater.js";
 import type { Session } from "../sessions/session.js";
 import { type Approvals, outcomeOf } from "./approvals.js";
 import type { Command, FinalState } from "./command.js";
 import { Execution } from "./execution.js";
-import type { Policy } from "./policy.js";
+import type { Judgement, Policy } from "./policy.js";
 import { Shell } from "./shell/shell.js";
 
 export interface QueueServices {
@@ -15,11 +17,18 @@ export interface QueueServices {
   readonly tokens: Tokens;
 }
 
+/** A judgement, with all that it rests on besides the command. */
+export interface Judged {
+  readonly judgement: Judgement;
+  readonly grounds: readonly [SecurityLevel, Place];
+}
+
 /** One session's open commands. Each is judged at its turn, when the folder that it will run in is known. */
 export class CommandQueue {
   readonly shell: Shell;
   #commands: Command[] = [];
   readonly #granted = new WeakMap<Command, Approval>();
+  readonly #judged = new WeakMap<Command, Judged>();
   #execution: Execution | undefined;
   #isWorking = false;
 
@@ -54,8 +63,16 @@ export class CommandQueue {
     return { cwd: cwd ?? workspace, home, dialect, workspace };
   }
 
+  /** What policy makes of a command here and now. An `earlier` judgement of it stands if its grounds do. */
+  async judge(text: string, earlier?: Judged): Promise<Judged> {
+    const grounds = [this.session.record.security_level, this.place] as const;
+    if (earlier && isDeepStrictEqual(earlier.grounds, grounds)) return earlier;
+    return { judgement: await this.services.policy.judge(text, ...grounds), grounds };
+  }
+
   /** Takes a new command, or one that an earlier daemon left open. */
-  add(command: Command): void {
+  add(command: Command, judged?: Judged): void {
+    if (judged) this.#judged.set(command, judged);
     this.#commands.push(command);
     if (command.record.state === "running") void this.#execute(command).then(() => this.#work());
     else if (command.record.approval_id) void this.#awaitApproval(command, command.record.approval_id);
@@ -105,10 +122,10 @@ export class CommandQueue {
 
   /** Gives whether the command is to start now. If not, it has ended, awaits approval, or has to be looked at again. */
   async #isCleared(command: Command): Promise<boolean> {
-    const { policy, approvals, tokens } = this.services;
+    const { approvals, tokens } = this.services;
     const { cwd } = await this.shell.prepare();
     const { by, command: text } = command.record;
-    const judgement = await policy.judge(text, this.session.record.security_level, this.place);
+    const { judgement } = await this.judge(text, this.#judged.get(command));
     if (command !== this.#next || !this.shell.prompt.isCertain) return false;
     const { action, risk, why } = judgement;
     command.record = { ...command.record, risk, cwd };

@@ -123,7 +123,7 @@ export class Commands {
       );
     }
     if (queue.open.length === 0) await queue.shell.prepare();
-    const { risk } = await this.policy.judge(request.command, session.record.security_level, queue.place);
+    const judged = await queue.judge(request.command);
     linkOf(session);
     session.control.admit(by);
 
@@ -136,7 +136,7 @@ export class Commands {
       reason: ahead ? `it waits for command ${ahead.record.id}, which has not ended` : null,
       exit_code: null,
       truncated: false,
-      risk,
+      risk: judged.judgement.risk,
       cwd: null,
       created_by: by.name,
       created_at: new Date().toISOString(),
@@ -148,7 +148,7 @@ export class Commands {
     };
     const command = new Command({ record, output: "" }, session, this);
     command.update({}, () => commit(record.id));
-    queue.add(command);
+    queue.add(command, judged);
     return record.id;
   }
 }
