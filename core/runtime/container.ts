@@ -63,8 +63,8 @@ export function observerOf(services: DependencyContainer): SessionObserver {
   const sessions = services.resolve(Sessions);
   const events = services.resolve(Events);
   return {
-    list: () => sessions.list().map((session) => session.info()),
-    get: (id) => sessions.find(id)?.info(),
+    list: () => sessions.list().map((session) => structuredClone(session.info())),
+    get: (id) => structuredClone(sessions.find(id)?.info()),
     subscribe: (listener) => events.subscribe((event) => listener(structuredClone(event))),
     log: (id, entry) => sessions.find(id)?.log(entry),
   };

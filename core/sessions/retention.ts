@@ -6,6 +6,7 @@ import { errnoOf } from "../api/errors.js";
 import type { Logger } from "../plugin/plugin.js";
 import { Events } from "../store/events.js";
 import { Idempotency } from "../store/idempotency.js";
+import type { Archive } from "../terminal/recording/archive.js";
 import { Terminals } from "../terminal/terminals.js";
 import type { Session } from "./session.js";
 import { Sessions } from "./sessions.js";
@@ -13,6 +14,8 @@ import { Sessions } from "./sessions.js";
 const DAY_MS = 86_400_000;
 const SWEEP_MS = 5000;
 const SWEEPS_PER_TIDY = 120;
+
+const endOf = ({ record }: Session): number => Date.parse(record.ended_at ?? "");
 
 async function entriesOf(folder: string): Promise<{ name: string; size: number; changedAt: number }[]> {
   try {
@@ -30,7 +33,13 @@ async function entriesOf(folder: string): Promise<{ name: string; size: number; 
 /** Keeps the state folder within its age, size and count. Ended sessions go first, oldest first. */
 @injectable()
 export class Retention {
-  readonly #sizes = new WeakMap<Session, number>();
+  /** Ended sessions by id, in the order of their ends, with the bytes of their folders. */
+  readonly #ended = new Map<string, { readonly session: Session; readonly bytes: number }>();
+  #endedBytes = 0;
+  /** Those that have ended since the last sweep. */
+  #unmeasured: Session[] = [];
+  /** What live sessions had recorded, and how much had happened by then. */
+  #live = { bytes: 0, asOf: -1 };
   #timer: NodeJS.Timeout | undefined;
   #sweeping: Promise<void> | undefined;
   #sweeps = 0;
@@ -46,11 +55,13 @@ export class Retention {
   ) {}
 
   begin(): void {
-    this.#sweeping = this.#sweep()
-      .catch((err: unknown) => this.log.warn({ err }, "old sessions could not be expired"))
-      .then(() => {
-        if (!this.#isClosed) this.#timer = setTimeout(() => this.begin(), SWEEP_MS);
-      });
+    this.#unmeasured = this.sessions.list({ state: ["exited"] }).sort((a, b) => endOf(a) - endOf(b));
+    this.events.subscribe(({ type, session_id: id }) => {
+      if (id && type === "session.deleted") this.#drop(id);
+      const ended = id && type === "session.exited" && this.sessions.byId(id);
+      if (ended) this.#unmeasured.push(ended);
+    });
+    this.#keepSweeping();
   }
 
   async close(): Promise<void> {
@@ -59,35 +70,60 @@ export class Retention {
     await this.#sweeping;
   }
 
+  #keepSweeping(): void {
+    this.#sweeping = this.#sweep()
+      .catch((err: unknown) => this.log.warn({ err }, "old sessions could not be expired"))
+      .then(() => {
+        if (!this.#isClosed) this.#timer = setTimeout(() => this.#keepSweeping(), SWEEP_MS);
+      });
+  }
+
   async #sweep(): Promise<void> {
     const { days, size, sessions: most } = this.settings.retention;
     const cutoff = Date.now() - days * DAY_MS;
-    const endedAt = ({ record }: Session): number => Date.parse(record.ended_at ?? "");
-    const ended = this.sessions.list({ state: ["exited"] }).sort((a, b) => endedAt(a) - endedAt(b));
-    const live = this.sessions.live.filter(({ link }) => link).map(({ terminal }) => terminal.archive);
-
-    let total = live.reduce((sum, { recording }) => sum + recording.bytes, 0);
-    for (const session of ended) total += await this.#sizeOf(session);
-    for (const [index, session] of ended.entries()) {
-      if (this.#isClosed || (endedAt(session) >= cutoff && total <= size && ended.length - index <= most))
-        break;
-      total -= await this.#sizeOf(session);
+    await this.#measureEnded();
+    this.#measureLive();
+    const isOverSize = (): boolean => this.#live.bytes + this.#endedBytes > size;
+    for (const { session } of this.#ended.values()) {
+      if (this.#isClosed || (endOf(session) >= cutoff && this.#ended.size <= most && !isOverSize())) break;
+      this.#drop(session.id);
       await this.sessions.forget(session);
     }
-    if (total > size) for (const archive of live) archive.trim(size / live.length);
+    if (isOverSize()) {
+      const archives = this.#liveArchives;
+      for (const archive of archives) archive.trim(size / archives.length);
+      this.#live.asOf = -1;
+    }
     if (this.#sweeps++ % SWEEPS_PER_TIDY === 0) await this.#tidy(cutoff);
   }
 
-  async #sizeOf(session: Session): Promise<number> {
-    let size = this.#sizes.get(session);
-    if (size === undefined) {
-      size = (await entriesOf(this.terminals.folderOf(session.id))).reduce(
-        (sum, entry) => sum + entry.size,
-        0,
-      );
-      this.#sizes.set(session, size);
+  get #liveArchives(): Archive[] {
+    return this.sessions.live.filter(({ link }) => link).map(({ terminal }) => terminal.archive);
+  }
+
+  /** A recording grows only with output or an event, so idle sessions are not looked at. */
+  #measureLive(): void {
+    const asOf = this.terminals.outputBytes + this.events.lastId;
+    if (asOf === this.#live.asOf) return;
+    this.#live = { bytes: this.#liveArchives.reduce((sum, { recording }) => sum + recording.bytes, 0), asOf };
+  }
+
+  async #measureEnded(): Promise<void> {
+    for (const session of this.#unmeasured.splice(0)) {
+      const files = await entriesOf(this.terminals.folderOf(session.id)).catch((err: unknown) => {
+        this.log.warn({ err, session: session.id }, "an ended session's files could not be measured");
+        return [];
+      });
+      if (!this.sessions.byId(session.id)) continue;
+      const bytes = files.reduce((sum, { size }) => sum + size, 0);
+      this.#ended.set(session.id, { session, bytes });
+      this.#endedBytes += bytes;
     }
-    return size;
+  }
+
+  #drop(id: string): void {
+    this.#endedBytes -= this.#ended.get(id)?.bytes ?? 0;
+    this.#ended.delete(id);
   }
 
   /** What belongs to no session: old events and keys, and folders whose record a crash or a lost store took. */

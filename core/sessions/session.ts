@@ -115,6 +115,7 @@ export class Session {
     return exit ? { type: "exit", ...exit, ...why } : { type: "state", state, ...why };
   }
 
+  /** It shares its parts with the record, which is replaced and never changed. Plugins get a copy. */
   info(): SessionInfo {
     const warnings = this.#warnings.all;
     if (this.isLive && this.journal.db.warning) warnings.push(this.journal.db.warning);
@@ -122,7 +123,7 @@ export class Session {
     const shown = shownOf(this.record);
     const controlled_by = this.control.holder;
     const control = controlled_by === null ? "agent" : "user";
-    return structuredClone({ ...shown, control, controlled_by, warnings, viewers });
+    return { ...shown, control, controlled_by, warnings, viewers };
   }
 
   watch(watcher: Watcher): () => void {

@@ -28,6 +28,9 @@ function hasLabel({ labels }: SessionRecord, wanted: string): boolean {
 @injectable()
 export class Sessions {
   readonly #byId = new Map<string, Session>();
+  readonly #live = new Set<Session>();
+  /** Oldest first. No two live sessions share a name, so a live one is the last. */
+  readonly #byName = new Map<string, Session[]>();
 
   constructor(
     @inject(Journal) private readonly journal: Journal,
@@ -45,7 +48,16 @@ export class Sessions {
   }
 
   get live(): Session[] {
-    return this.list().filter((session) => session.isLive);
+    return [...this.#live].filter((session) => session.isLive);
+  }
+
+  get liveCount(): number {
+    return this.#live.size;
+  }
+
+  /** The live session with this id or name. */
+  holderOf(name: string): Session | undefined {
+    return [this.#byId.get(name), this.#byName.get(name)?.at(-1)].find((session) => session?.isLive);
   }
 
   /** With a caller, only the sessions that it reaches. */
@@ -67,15 +79,14 @@ export class Sessions {
   find(idOrName: string, caller?: Principal): Session | undefined {
     const byId = this.#byId.get(idOrName);
     if (byId && (!caller || reaches(caller, byId.record))) return byId;
-    const named = this.list({}, caller).filter(({ record }) => record.name === idOrName);
-    return named.find((session) => session.isLive) ?? named.at(-1);
+    return this.#byName.get(idOrName)?.findLast(({ record }) => !caller || reaches(caller, record));
   }
 
   /** A session that the caller does not reach is refused just as one that does not exist. */
   get(idOrName: string, caller: Principal): Session {
     const session = this.find(idOrName, caller);
     if (session) return session;
-    const live = this.list({}, caller).filter(({ isLive }) => isLive);
+    const live = this.live.filter(({ record }) => reaches(caller, record));
     const guess = nearest(
       idOrName,
       live.map(({ record }) => record.name ?? record.id),
@@ -116,6 +127,7 @@ export class Sessions {
   /** Removes an ended session's record, log and recording. */
   async forget(session: Session): Promise<void> {
     if (!this.#byId.delete(session.id)) return;
+    this.#changeNamesakes(session, (others) => others.filter((other) => other !== session));
     this.journal.forget(session);
     try {
       await session.discard();
@@ -126,8 +138,20 @@ export class Sessions {
 
   #keep(session: Session): Session {
     this.#byId.set(session.id, session);
+    this.#live.add(session);
+    this.#changeNamesakes(session, (others) => [...others, session]);
     enforceTimeLimits(session, this.log);
-    void session.ended.then(() => this.tokens.endOfSession(session.id));
+    void session.ended.then(() => {
+      this.#live.delete(session);
+      this.tokens.endOfSession(session.id);
+    });
     return session;
+  }
+
+  #changeNamesakes({ record: { name } }: Session, change: (namesakes: Session[]) => Session[]): void {
+    if (name === null) return;
+    const namesakes = change(this.#byName.get(name) ?? []);
+    if (namesakes.length > 0) this.#byName.set(name, namesakes);
+    else this.#byName.delete(name);
   }
 }

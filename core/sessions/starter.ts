@@ -91,11 +91,12 @@ export class Starter {
     // Nothing is awaited from here to `add`, so two requests cannot both take a name or the last place.
     if (!this.#isOpen) throw new AgentdError("shutting_down", "the daemon is stopping");
     plan.admit?.();
-    admit(request.name, caller, this.sessions.live, this.settings.limits.sessions);
+    admit(request.name, caller, this.sessions, this.settings.limits.sessions);
     const record = this.#recordOf(request, caller, plan, configured);
-    const own = this.#ownVariables(record, caller, configured);
+    let own: Variables = {};
     const session = this.sessions.add(record, `created by ${caller.name} on ${backend}`, (added) => {
       commit(record.id);
+      own = this.#ownVariables(record, caller, configured);
       plan.added?.(added);
     });
     session.options = givenOptions;
