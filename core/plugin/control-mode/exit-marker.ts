@@ -8,7 +8,6 @@ export interface Status {
   readonly signal: string | null;
 }
 
-const BEL = 0x07;
 const LONGEST_STATUS = 32;
 
 /** In capitals, as a terminal can be set to change lower case on its way out. */
@@ -43,15 +42,11 @@ export class MarkerScanner {
   /** Gives the program's own output, and its status once the marker is whole. */
   scan(chunk: Buffer): { output: Buffer; status?: Status } {
     const bytes = this.#carry.length > 0 ? Buffer.concat([this.#carry, chunk]) : chunk;
-    let start = bytes.indexOf(this.#opening);
-    const statusAt = start + this.#opening.length;
-    const end = start < 0 ? -1 : bytes.subarray(0, statusAt + LONGEST_STATUS).indexOf(BEL, statusAt);
-    if (start < 0 || (end < 0 && bytes.length > statusAt + LONGEST_STATUS)) start = this.#unfinishedAt(bytes);
-
+    const { start, status } = this.#find(bytes);
     const output = bytes.subarray(this.#given, Math.max(start, this.#given));
     this.#given = Math.max(0, this.#given - start);
     this.#carry = bytes.subarray(start);
-    return end < 0 ? { output } : { output, status: statusOf(bytes.toString("latin1", statusAt, end)) };
+    return status ? { output, status } : { output };
   }
 
   /** Gives out what is held, as nothing has followed it. A marker is still found if its rest does come. */
@@ -59,6 +54,22 @@ export class MarkerScanner {
     const held = this.#carry.subarray(this.#given);
     this.#given = this.#carry.length;
     return held;
+  }
+
+  /** Where the marker begins, or what may yet become one. An opening that leads to no status is output. */
+  #find(bytes: Buffer): { start: number; status?: Status } {
+    for (
+      let start = bytes.indexOf(this.#opening);
+      start >= 0;
+      start = bytes.indexOf(this.#opening, start + 1)
+    ) {
+      const statusAt = start + this.#opening.length;
+      const text = bytes.toString("latin1", statusAt, statusAt + LONGEST_STATUS);
+      const end = text.search(/[\x07\x1b]/);
+      if (text[end] === "\x07") return { start, status: statusOf(text.slice(0, end)) };
+      if (end < 0 && text.length < LONGEST_STATUS) return { start };
+    }
+    return { start: this.#unfinishedAt(bytes) };
   }
 
   #unfinishedAt(bytes: Buffer): number {
