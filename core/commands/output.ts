@@ -36,12 +36,13 @@ export class Output {
 
   /** Past 1 MiB, the head and the tail. */
   read(): { output: string; truncated: boolean } {
-    const bytes = this.#bytes + Buffer.byteLength(this.#line);
-    if (bytes <= MOST_BYTES) return { output: this.#head + this.#line, truncated: false };
+    const line = this.#drawn;
+    const bytes = this.#bytes + Buffer.byteLength(line);
+    if (bytes <= MOST_BYTES) return { output: this.#head + line, truncated: false };
     const head = Buffer.from(this.#head)
       .toString("utf8", 0, HALF)
       .replace(/\ufffd$/, "");
-    const tail = Buffer.from(this.#tail + this.#line)
+    const tail = Buffer.from(this.#tail + line)
       .subarray(-HALF)
       .toString()
       .replace(/^\ufffd{1,3}/, "");
@@ -49,14 +50,19 @@ export class Output {
     return { output: `${head}\n[${leftOut} bytes left out]\n${tail}`, truncated: true };
   }
 
+  /** The last line, without the characters of which half was overwritten. */
+  get #drawn(): string {
+    return this.#line.replace(/\p{Surrogate}/gu, "");
+  }
+
   #write(text: string): void {
     const [first, last] = [text.indexOf("\n"), text.lastIndexOf("\n")];
     this.#overwrite(first < 0 ? text : text.slice(0, first));
     if (first >= 0) {
-      this.#keep(this.#line + text.slice(first, last + 1));
+      this.#keep(this.#drawn + text.slice(first, last + 1));
       this.#overwrite(text.slice(last + 1));
     }
-    if (this.#line.length > LONGEST_LINE) this.#keep(this.#line);
+    if (this.#line.length > LONGEST_LINE) this.#keep(this.#drawn);
   }
 
   #overwrite(text: string): void {
@@ -66,10 +72,7 @@ export class Output {
     this.#line =
       column === line.length
         ? line + text
-        : (line.slice(0, column).padEnd(column) + text + line.slice(this.#column)).replace(
-            /\p{Surrogate}/gu,
-            "",
-          );
+        : line.slice(0, column).padEnd(column) + text + line.slice(this.#column);
   }
 
   #obey(control: string): void {

@@ -1,9 +1,15 @@
+const LONGEST_UNFINISHED = 8192;
+
+/** A string, such as a title, that the next sequence ends. `splitUnfinished` may have taken that one off. */
+const CUT_SHORT = String.raw`[\]PX^_][^\x07\x1b\x18\n]{0,${LONGEST_UNFINISHED - 2}}(?=\x1b?$)`;
+
 /** Any whole escape sequence. None goes past a line, so a stray beginning of one swallows nothing. */
-export const SEQUENCE =
-  /\x1b(?:\[[0-?]*[ -/]*[@-~]|[\]PX^_][^\x07\x1b\x18\n]*(?:\x07|\x1b\\|\x18|(?=\x1b[^\\]))|[ -/]+[0-~]|[0-OQ-WYZ\\`-~])/g;
+export const SEQUENCE = new RegExp(
+  String.raw`\x1b(?:\[[0-?]*[ -/]*[@-~]|[\]PX^_][^\x07\x1b\x18\n]*(?:\x07|\x1b\\|\x18|(?=\x1b[^\\]))|${CUT_SHORT}|[ -/]+[0-~]|[0-OQ-WYZ\\\x60-~])`,
+  "g",
+);
 
 const UNFINISHED = /\x1b(?:\[[0-?]*[ -/]*|[\]PX^_][^\x07\x1b\x18\n]*\x1b?|[ -/]*)$/;
-const LONGEST_UNFINISHED = 8192;
 
 /** Splits text before an escape sequence whose end has not come yet. One that goes on for too long is taken as text. */
 export function splitUnfinished(text: string): [whole: string, unfinished: string] {
