@@ -4,10 +4,19 @@ import { typeable } from "../../plugin/paste-prompt.js";
 const LONGEST_DRAFT = 1024 * 1024;
 /** A control sequence, Alt with a key, a run of text, or one control character. */
 const KEY = /\x1b\[[0-?]*[ -/]*[@-~]|\x1bO.|\x1b[^\x1b]?|[^\x00-\x1f\x7f]+|./gsu;
-const UNFINISHED = /\x1b\[[0-?]*$/;
+const UNFINISHED = /\x1b\[[0-?]{0,64}$/;
 const GRAPHEMES = new Intl.Segmenter();
+const LONGEST_GRAPHEME = 128;
 
 export type Order = { readonly kind: "submit"; readonly text: string } | { readonly kind: "interrupt" };
+
+function withoutLastGrapheme(text: string): string {
+  const end = text.slice(-LONGEST_GRAPHEME);
+  return text.slice(
+    0,
+    text.length - end.length + (GRAPHEMES.segment(end).containing(end.length - 1)?.index ?? 0),
+  );
+}
 
 /** The line on which a viewer of a transcript writes the next message. Pure. */
 export class Composer {
@@ -24,7 +33,13 @@ export class Composer {
         .slice(0, input.length - this.#unfinished.length)
         .replaceAll("\r\n", "\r")
         .match(KEY) ?? [];
-    return keys.flatMap((key) => this.#press(key) ?? []);
+    // Outside a paste these are whole keys. Inside, they may be the start of its end, or of CRLF.
+    const doubtful = /[\x1b\r]$/.test(input) ? keys.length - 1 : -1;
+    return keys.flatMap((key, at) => {
+      if (at !== doubtful || !this.#isPasting) return this.#press(key) ?? [];
+      this.#unfinished = key;
+      return [];
+    });
   }
 
   #press(key: string): Order | undefined {
@@ -40,8 +55,7 @@ export class Composer {
   #edit(key: string): Order | undefined {
     const text = this.draft;
     if (key === "\x17") this.draft = text.slice(0, text.trimEnd().search(/\S{0,1000}$/));
-    else if (key === "\x7f" || key === "\b")
-      this.draft = text.slice(0, GRAPHEMES.segment(text).containing(text.length - 1)?.index);
+    else if (key === "\x7f" || key === "\b") this.draft = withoutLastGrapheme(text);
     else this.draft = "";
     if (key === "\x03" && text === "") return { kind: "interrupt" };
     return (key === "\r" || key === "\n") && text.trim() !== "" ? { kind: "submit", text } : undefined;

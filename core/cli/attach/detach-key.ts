@@ -3,6 +3,8 @@ import { encodeKey } from "../../terminal/keys.js";
 
 /** Control, alone or with the lock keys, as the kitty keyboard protocol numbers it. */
 const CONTROL_MODIFIERS = "(?:5|69|133|197)";
+/** The start of a paste's mark. A long paste comes in many reads, which end anywhere. */
+const UNFINISHED_MARK = /\x1b(?:\[\d{0,3})?$/;
 
 /** Finds the detach key in what a person types, in each encoding that a program can switch the terminal to. */
 export class DetachKey {
@@ -10,6 +12,7 @@ export class DetachKey {
   readonly label: string | undefined;
   readonly #tokens: RegExp | undefined;
   #inPaste = false;
+  #carry = "";
 
   constructor(name: string) {
     if (name.toLowerCase() === "none") return;
@@ -29,9 +32,12 @@ export class DetachKey {
 
   /** Where the key is in this input, or -1. Pasted text never holds it. */
   find(input: Buffer): number {
-    for (const { 0: token, index } of this.#tokens ? input.toString("latin1").matchAll(this.#tokens) : []) {
+    const carried = this.#carry.length;
+    const text = this.#carry + input.toString("latin1");
+    this.#carry = UNFINISHED_MARK.exec(text)?.[0] ?? "";
+    for (const { 0: token, index } of this.#tokens ? text.matchAll(this.#tokens) : []) {
       if (token === "\x1b[200~" || token === "\x1b[201~") this.#inPaste = token === "\x1b[200~";
-      else if (!this.#inPaste) return index;
+      else if (!this.#inPaste) return Math.max(0, index - carried);
     }
     return -1;
   }

@@ -52,7 +52,10 @@ export class ReplyFilter {
       else if (!this.#inPaste && (!MODIFIED_F3.test(token) || this.expectsCursorPosition())) return "";
       return token;
     });
-    return Buffer.from(kept, "latin1");
+    // No key is pressed in a paste, so there even a lone ESC may be the start of its end.
+    const doubtful = (this.#inPaste && !this.isHolding && /\x1b\[?$/.exec(kept)?.[0]) || "";
+    this.#held ||= doubtful;
+    return Buffer.from(kept.slice(0, kept.length - doubtful.length), "latin1");
   }
 
   /** Gives up what is held: nothing followed, so it was typed. */
