@@ -103,9 +103,10 @@ export class HostConnection {
     if (message.type === "hello") this.#hello.resolve(message.protocol);
     else if (message.type === "reply") {
       const request = this.#requests.get(message.id);
-      this.#requests.delete(message.id);
       if (message.result) request?.resolve(message.result);
       else request?.reject(new Error(message.error));
+      // Only now: if a malformed reply throws, the closing of the socket rejects the request.
+      this.#requests.delete(message.id);
     } else this.#channels.get(channel)?.message(message);
   }
 }

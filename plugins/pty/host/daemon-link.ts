@@ -80,6 +80,7 @@ export class DaemonLink {
 
   #receive(number: number, message: ToHost): void {
     const session = this.#channels.get(number)?.session;
+    if (message.type === "ack" && !Number.isInteger(message.offset)) throw new Error("an ack has no offset");
     if (message.type === "ack") session?.backlog.drop(message.offset);
     else if (message.type === "pause" || message.type === "resume")
       session?.setPaused(message.type === "pause");
@@ -148,6 +149,8 @@ export class DaemonLink {
         return link.#isStalled;
       },
     };
+    const former = this.#channels.get(number);
+    former?.session.detach(former.outlet);
     this.#channels.set(number, { id, session, outlet });
     session.attach(outlet, offset, () => reply({ pid: session.child.pid }));
   }
