@@ -30,6 +30,17 @@ export type Ending = ExitStatus & { reason?: string };
 const FRAME_BYTES = 64 * 1024;
 const GOING_AWAY_CODES = new Set([1001, 1005, 1006, 1012]);
 
+/** Undefined for text that is no frame. One of an unknown type passes, as a newer daemon may send it. */
+function frameOf(data: string): ServerFrame | undefined {
+  try {
+    const frame = JSON.parse(data);
+    const text = frame?.type === "error" ? frame.message : frame?.type;
+    return typeof text === "string" ? frame : undefined;
+  } catch {
+    return undefined;
+  }
+}
+
 /** A viewer of one session's terminal. It reconnects by itself when the daemon restarts. */
 export class Attachment {
   readonly #done: Deferred<Ending | undefined> = deferred();
@@ -97,9 +108,10 @@ export class Attachment {
         message: (data) => {
           if (this.#detached.signal.aborted) return;
           if (typeof data !== "string") return this.#draw(data);
-          const frame: ServerFrame = JSON.parse(data);
-          last = frame;
-          this.options.onFrame?.(frame);
+          last = frameOf(data);
+          if (last) this.options.onFrame?.(last);
+          else
+            this.#fail(new AgentdError("internal", "the daemon sent a frame that this client cannot read"));
         },
         closed: (code) => this.#closed(code, last),
       });
@@ -111,11 +123,13 @@ export class Attachment {
     const socket = this.#socket;
     Promise.resolve(this.options.onOutput(bytes)).then(
       () => socket === this.#socket && this.#send({ type: "ack", bytes: bytes.length }),
-      (error: unknown) => {
-        this.#done.reject(error);
-        this.close();
-      },
+      (error: unknown) => this.#fail(error),
     );
+  }
+
+  #fail(error: unknown): void {
+    this.#done.reject(error);
+    this.close();
   }
 
   #closed(code: number, last: ServerFrame | undefined): void {

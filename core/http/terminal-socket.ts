@@ -11,9 +11,13 @@ const HINT = "Send input as a binary frame. A text frame is JSON with the type r
 const LONGEST_TEXT_FRAME = 4096;
 
 function parseFrame(data: Buffer): ClientFrame {
+  if (data.length > LONGEST_TEXT_FRAME)
+    throw new AgentdError("invalid_request", `a text frame is over ${LONGEST_TEXT_FRAME} bytes`, {
+      hint: HINT,
+    });
   let value: unknown;
   try {
-    value = JSON.parse(data.toString("utf8", 0, LONGEST_TEXT_FRAME));
+    value = JSON.parse(data.toString());
   } catch {
     throw new AgentdError("invalid_request", "a text frame is not valid JSON", { hint: HINT });
   }
