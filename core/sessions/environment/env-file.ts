@@ -11,10 +11,10 @@ export class EnvFileFault extends Error {
   }
 }
 
-const SKIPPED = /(?:[^\S\n]*(?:#.*)?\n)*/y;
+const SKIPPED = /(?:[^\S\n]*(?:#[^\n]*)?\n)*/y;
 const ASSIGNMENT = /[^\S\n]*(export[ \t]+)?([A-Za-z_][\w.-]*)[^\S\n]*(=?)([^\S\n]*)/y;
 const QUOTED: Readonly<Record<string, RegExp>> = { "'": /'([^']*)'/y, '"': /"((?:[^"\\]|\\[\s\S])*)"/y };
-const LINE_END = /[^\S\n]*(?:#.*)?\n/y;
+const LINE_END = /[^\S\n]*(?:#[^\n]*)?\n/y;
 const REST = /([^\n]*)\n/y;
 const ESCAPES: Readonly<Record<string, string>> = {
   n: "\n",

@@ -1,10 +1,13 @@
 /** Whether `text` fits a pattern in which `*` and `?` are the only special characters. */
 export function fits(text: string, pattern: string): boolean {
-  const source = pattern
+  const [first, ...rest] = pattern
     .replace(/[.+^${}()|[\]\\]/g, "\\$&")
-    .replace(/\*+/g, ".*")
-    .replaceAll("?", ".");
-  return new RegExp(`^${source}$`).test(text);
+    .replaceAll("?", ".")
+    .split("*");
+  const last = rest.pop();
+  // A part between stars stays where it first fits, as trying every other place could take exponential time.
+  const middle = rest.map((part, at) => `(?=(.*?${part}))\\${at + 1}`).join("");
+  return new RegExp(`^${first}${middle}${last === undefined ? "" : `.*${last}`}$`, "s").test(text);
 }
 
 /** OpenSSH's pattern list: one pattern must fit, and none that starts with `!`. */

@@ -8,7 +8,9 @@ const KEYWORDS = [
   "hostkeyalias", "userknownhostsfile", "globalknownhostsfile", "revokedhostkeys",
 ] as const;
 const DEEPEST_INCLUDE = 16;
-const WORD = /(?:"[^"]*"|'[^']*'|\\.|[^\s"'])+/g;
+const QUOTED = /"(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*'/.source;
+const WORD = new RegExp(String.raw`(?:${QUOTED}|\\.|[^\s"'])+`, "g");
+const QUOTING = new RegExp(String.raw`${QUOTED}|\\["'\\ ]`, "g");
 
 /** The arguments of each keyword that agentd uses, as they apply to one host. */
 export type Settings = Partial<Record<(typeof KEYWORDS)[number], string[]>>;
@@ -22,12 +24,15 @@ interface Line {
   readonly under: readonly Line[];
 }
 
+/** Unlike in a shell, a backslash escapes a quote or a backslash in either kind of quotes. */
+function unquoted(part: string): string {
+  return part.startsWith("\\") ? part.slice(1) : part.slice(1, -1).replace(/\\(["'\\])/g, "$1");
+}
+
 function wordsOf(text: string): string[] {
   const words: string[] = text.match(WORD) ?? [];
   const comment = words.findIndex((word) => word.startsWith("#"));
-  return words
-    .slice(0, comment < 0 ? undefined : comment)
-    .map((word) => word.replace(/"([^"]*)"|'([^']*)'|\\(["'\\ ])/g, "$1$2$3"));
+  return words.slice(0, comment < 0 ? undefined : comment).map((word) => word.replace(QUOTING, unquoted));
 }
 
 function linesOf(path: string, folder: string, outer: readonly Line[], depth: number): Line[] {
