@@ -2,7 +2,10 @@ import type { Approval, Decision } from "../../client/index.js";
 import { linesOf, requestOf } from "../approval-text.js";
 import { printable } from "../output.js";
 
-const KEYS: Readonly<Record<string, Decision["decision"]>> = { "\x19": "approve", "\x0e": "deny" };
+const KEYS = new Map<string, Decision["decision"]>([
+  ["\x19", "approve"],
+  ["\x0e", "deny"],
+]);
 /** A key that comes this soon after the banner was meant for the program. */
 const READING_MS = 500;
 
@@ -57,7 +60,7 @@ export class ApprovalBanner {
 
   /** The answer that this input gives, if it gives one. */
   answerOf(input: Buffer): { id: string; decision: Decision["decision"] } | undefined {
-    const [offer, decision] = [this.#offer, KEYS[input.toString("latin1")]];
+    const [offer, decision] = [this.#offer, KEYS.get(input.toString("latin1"))];
     return offer && decision && performance.now() - offer.at > READING_MS
       ? { id: offer.id, decision }
       : undefined;

@@ -5,7 +5,10 @@ import { nameOf, type Tool, toolSchema, updated } from "./tool.js";
 /** A longer message is logged in parts, as what is held back is stored again with each chunk. */
 const MAX_HELD_CHARACTERS = 64 * 1024;
 
-const PLAN_MARKS: Readonly<Record<string, string>> = { completed: "[x]", in_progress: "[>]" };
+const PLAN_MARKS = new Map([
+  ["completed", "[x]"],
+  ["in_progress", "[>]"],
+]);
 
 export const narrationSchema = z.object({
   held: z
@@ -39,7 +42,7 @@ export class Narration {
         return this.follow(update, false).events;
       case "plan": {
         const steps = update.entries.map(
-          ({ status, content }) => `${PLAN_MARKS[status] ?? "[ ]"} ${content}`,
+          ({ status, content }) => `${PLAN_MARKS.get(status) ?? "[ ]"} ${content}`,
         );
         return [...this.flush(), { type: "notice", text: ["Plan:", ...steps].join("\n") }];
       }

@@ -3,11 +3,11 @@ import type { RpcError } from "../json-rpc.js";
 import type { Dialect } from "./dialect.js";
 import { AUTH_REQUIRED, promptResultSchema } from "./protocol.js";
 
-const SHORTFALLS: Readonly<Record<string, string>> = {
-  max_tokens: "The agent stopped at its limit of tokens.",
-  max_turn_requests: "The agent stopped at its limit of requests for one turn.",
-  refusal: "The agent refused to go on.",
-};
+const SHORTFALLS = new Map([
+  ["max_tokens", "The agent stopped at its limit of tokens."],
+  ["max_turn_requests", "The agent stopped at its limit of requests for one turn."],
+  ["refusal", "The agent refused to go on."],
+]);
 
 /** The events that end a turn whose prompt got this reply. */
 export function outcomeOf(result: Json, dialect: Dialect): AgentEvent[] {
@@ -15,7 +15,7 @@ export function outcomeOf(result: Json, dialect: Dialect): AgentEvent[] {
   const end: AgentEvent = {
     type: "turn_end",
     interrupted: stopReason === "cancelled",
-    error: SHORTFALLS[stopReason],
+    error: SHORTFALLS.get(stopReason),
   };
   return usage ? [{ type: "usage", usage: dialect.usageOf(usage) }, end] : [end];
 }

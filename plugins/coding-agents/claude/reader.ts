@@ -1,5 +1,6 @@
 import { basename, join } from "node:path";
 import { type Json, z } from "agentd/plugin";
+import { tableOf } from "../table.js";
 import type { Reader, Sign } from "../terminal/index.js";
 import { tagged } from "./content.js";
 import { countedSchema, countNew, usageEvents } from "./token-count.js";
@@ -34,7 +35,7 @@ const hookSchema = z.object({
 const savedSchema = z.object({
   counted: countedSchema.default([]),
   /** The highest total seen of each conversation. A resumed one begins at what it had cost before. */
-  costs: z.record(z.string(), z.number()).default({}),
+  costs: tableOf(z.number()),
   transcript: z.string().default(""),
   subagents: z.array(z.string()).default([]),
   requests: z.number().default(0),

@@ -53,12 +53,14 @@ function turnCompleted({ threadId, turn }: z.output<typeof turnSchema>, state: S
   if (threadId !== state.threadId) return [];
   const error = turn.status === "failed" ? failureOf(turn.error?.message ?? "the turn failed") : undefined;
   state.turn = undefined;
-  const left = Object.entries(state.requests).filter(([, request]) => request.threadId !== threadId);
-  state.requests = Object.fromEntries(left);
+  for (const [id, request] of Object.entries(state.requests))
+    if (request.threadId === threadId) delete state.requests[id];
   return [
     { type: "turn_end", error, interrupted: turn.status === "interrupted" },
     // The end of a turn closes every request in the core, but a subagent waits on.
-    ...left.map(([id, { action }]): AgentEvent => ({ type: "permission", id, action })),
+    ...Object.entries(state.requests).map(
+      ([id, { action }]): AgentEvent => ({ type: "permission", id, action }),
+    ),
   ];
 }
 

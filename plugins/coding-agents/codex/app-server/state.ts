@@ -1,5 +1,6 @@
 import { type AgentAction, type Json, z } from "agentd/plugin";
 import { rpcIdSchema, rpcStateSchema } from "../../json-rpc.js";
+import { tableOf } from "../../table.js";
 
 const actionSchema = z.custom<AgentAction>((value) => typeof value === "object");
 
@@ -22,11 +23,11 @@ export const stateSchema = z.object({
   /** It has no id until Codex has begun it. */
   turn: z.object({ id: z.string().optional(), isInterrupted: z.boolean().optional() }).optional(),
   /** Open requests for permission, by the id that the core knows. */
-  requests: z.record(z.string(), requestSchema).default({}),
+  requests: tableOf(requestSchema),
   /** Patches under way, by item. A request for one does not name its files. */
-  patches: z.record(z.string(), actionSchema).default({}),
+  patches: tableOf(actionSchema),
   /** Each thread's running total. A subagent has a thread of its own. */
-  totals: z.record(z.string(), tokensSchema).default({}),
+  totals: tableOf(tokensSchema),
 });
 
 export type State = z.output<typeof stateSchema>;

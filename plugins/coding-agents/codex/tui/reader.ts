@@ -1,4 +1,5 @@
 import { type Json, z } from "agentd/plugin";
+import { tableOf } from "../../table.js";
 import type { Reader, Sign } from "../../terminal/index.js";
 import { callOf, resultOf } from "../tools.js";
 import { actionOf, type Hook, hookSchema } from "./hooks.js";
@@ -11,9 +12,7 @@ const stateSchema = z.object({
   /** The rollout of the conversation that was last given a prompt. */
   main: z.string().nullable().default(null),
   /** `awaits` is the first turn of this session. What comes before it in the file is history. */
-  files: z
-    .record(z.string(), z.object({ isSubagent: z.boolean(), awaits: z.string().nullable() }))
-    .default({}),
+  files: tableOf(z.object({ isSubagent: z.boolean(), awaits: z.string().nullable() })),
   /** Commands that have been logged, and have no result yet. */
   calls: z.array(z.string()).default([]),
   asked: z.int().default(0),
