@@ -1,3 +1,5 @@
+import { AgentdError } from "../api/errors.js";
+
 const PASTE_MARKS = /\x1b\[20[01]~/g;
 /** A key: an escape sequence, or a control character other than Tab. */
 const KEYS = /(\x1b(?:\[[0-?]*[ -/]*[@-~]|O[A-Z])?|[\0-\x08\n-\x1f\x7f])/;
@@ -7,6 +9,10 @@ const ENTER = /^[\r\n\x0f]$/;
 const ANSWER = /^(?:[yn]?[\r\n]*|\x03+)$/i;
 const CONTINUES = /[\\|]\s*$/;
 const MOST_STARTS = 32;
+/** Each key has the line read again. In characters, reading an input may cost this much, and this many times its length. */
+const EFFORT = { base: 4_000_000, factor: 64 };
+/** What rating one more command costs beyond its length, and how much of a line a key is charged for. */
+const COST = { command: 64, key: 1 / 8 };
 
 /** An agent's line so far in a running program, which may take many inputs. */
 export interface TypedLine {
@@ -30,23 +36,39 @@ export interface Reading {
 }
 
 function erased(text: string, key: string): string | undefined {
-  if (key === "\x7f" || key === "\b") return text.replace(/.$/su, "");
-  if (key === "\x17") return text.trimEnd().replace(/\S+$/, "");
+  if (key === "\x7f" || key === "\b") return text.slice(0, -2) + text.slice(-2).replace(/.$/su, "");
+  if (key === "\x17") {
+    let end = text.trimEnd().length;
+    while (/\S/.test(text.charAt(end - 1))) end--;
+    return text.slice(0, end);
+  }
   return key === "\x15" ? "" : undefined;
 }
 
-/** What an input does to the line. Pure. */
+/** What an input does to the line. Pure. It refuses one that would take long to read. */
 export function readInput(before: TypedLine, input: string): Reading {
   let { text, isEdited } = before;
   let starts = [...before.starts.slice(-MOST_STARTS), text.length];
   let [isChanged, isUnreadable] = [false, false];
   const commands = new Set<string>();
+  let effort = EFFORT.base + EFFORT.factor * (text.length + input.length);
+  function spend(cost: number): void {
+    effort -= cost;
+    if (effort >= 0) return;
+    throw new AgentdError("invalid_request", "this input edits one line with too many keys to be rated", {
+      hint: "Send it in smaller parts.",
+    });
+  }
   function note(): void {
-    if (isChanged) for (const start of [0, ...starts]) commands.add(text.slice(start));
+    for (const start of isChanged ? [0, ...starts] : []) {
+      spend(COST.command + Math.max(0, text.length - start));
+      commands.add(text.slice(start));
+    }
     isChanged = false;
   }
 
   for (const [index, piece] of input.replace(PASTE_MARKS, "").split(KEYS).entries()) {
+    if (index % 2 === 1) spend(COST.key * text.length);
     const changed = index % 2 === 0 ? text + piece : erased(text, piece);
     if (changed !== undefined) {
       isChanged ||= changed !== text;

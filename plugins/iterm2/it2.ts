@@ -42,7 +42,7 @@ export class It2 {
 
   async name(pane: string, title: string): Promise<void> {
     // In a name, iTerm2 evaluates what stands in `\(…)`.
-    await this.#run("session", "set-name", "-s", pane, "--", title.replace(/\\+\(/g, "("));
+    await this.#run("session", "set-name", "-s", pane, "--", title.replace(/(?<!\\)\\+\(/g, "("));
   }
 
   /** It is no failure if the pane has gone already. */

@@ -10,7 +10,7 @@ export type Cell = Size & { readonly top: number } & (
 export function parseLayout(layout: string): Cell | undefined {
   const outermost: Cell[] = [];
   const open = [outermost];
-  const tokens = /(\d+)x(\d+),-?\d+,(-?\d+)(?:,(\d+)|([[{]))|[\]}]/g;
+  const tokens = /(?<!\d)(\d+)x(\d+),-?\d+,(-?\d+)(?:,(\d+)|([[{]))|[\]}]/g;
   for (const [, cols, rows, top, id, bracket] of layout.matchAll(tokens)) {
     const box = { cols: Number(cols), rows: Number(rows), top: Number(top) };
     if (id) open.at(-1)?.push({ ...box, kind: "pane", pane: `%${id}` });

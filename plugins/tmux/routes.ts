@@ -51,7 +51,9 @@ function aimed([name = "", ...args]: readonly string[]): string[] {
 
 /** tmux fills a format in from the session's variables too, and their values must stay out of the API. */
 function refuseVariables(command: readonly string[], environment: readonly string[]): void {
-  const named = command.flatMap((word) => /#\{.*\}/s.exec(word)?.[0].match(/[\w.-]+/g) ?? []);
+  const named = command.flatMap(
+    (word) => /#\{.*/s.exec(word.slice(0, word.lastIndexOf("}") + 1))?.[0].match(/[\w.-]+/g) ?? [],
+  );
   const variable = named.find((name) => environment.some((line) => line.startsWith(`${name}=`)));
   if (variable !== undefined)
     throw new AgentdError("invalid_request", `a format may not name the session's variable ${variable}`);

@@ -2,7 +2,7 @@ import type { Session } from "../../sessions/session.js";
 
 /** A command as a terminal would show it once it is typed. Its control characters are made harmless. */
 export function echoOf(command: string): string {
-  const lines = command.replace(/\n+$/, "").split("\n");
+  const lines = command.replace(/(?<!\n)\n+$/, "").split("\n");
   const shown = lines.map((line) =>
     line.replace(/(?!\t)\p{Cc}/gu, (char) => `^${String.fromCharCode((char.charCodeAt(0) & 0x7f) ^ 0x40)}`),
   );

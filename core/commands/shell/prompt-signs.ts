@@ -7,6 +7,8 @@ const SHELLS = /^-?(ba|z|da|a|k|mk|fi)?sh$/;
 const RELAYS = /^(ssh|mosh-client|sudo|su|doas|script|podman|docker|kubectl|nsenter)$/;
 const TAKES_VALUE = /^(--rcfile|--init-file|--init-command|[-+][oO]|-C)$/;
 
+/** A wrapped line can fill the screen, and the pattern takes quadratic time. */
+const LONGEST_PROMPT = 1000;
 const SHELL_PROMPT = /(?:[$#%❯➜»λ✗]|[~/][^\s>]*(?: \S+)*>) ?$|^➜ .* $/u;
 const SHELL_PROMPT_WITH_TEXT = /^[^$#%❯]*[$#%❯] /u;
 const OTHER_PROMPT = /^(?:>>>|\.\.\.|[\w ]*>|\w+[=-][#>]|\(\w+\))(?: |$)|\d% ?$/;
@@ -24,7 +26,7 @@ export function readerOf(command: readonly string[]): Reader {
   if (RELAYS.test(name)) return "unknown";
   const isOption = (arg: string, at: number): boolean =>
     TAKES_VALUE.test(args[at - 1] ?? "") ||
-    (/^[-+]/.test(arg) && !/^(-[a-zA-Z]*c[a-zA-Z]*|--command.*)$/.test(arg));
+    (/^[-+]/.test(arg) && !/^(-[abd-zA-Z]*c[a-zA-Z]*|--command.*)$/.test(arg));
   return SHELLS.test(name) && args.every(isOption) ? "shell" : "program";
 }
 
@@ -61,7 +63,7 @@ export function isAtPrompt(signs: PromptSigns): boolean {
   if (OTHER_PROMPT.test(line)) return false;
   if (hook === "announced") return column > 0 || bracketedPaste;
   if (
-    SHELL_PROMPT.test(line) ||
+    SHELL_PROMPT.test(line.slice(-LONGEST_PROMPT)) ||
     (isShell && isUsual) ||
     (hasUnfinishedLine && SHELL_PROMPT_WITH_TEXT.test(line))
   )

@@ -47,8 +47,8 @@ export class Veil {
   strays(): Buffer {
     const lines = this.#hidden
       // A line editor forces the terminal to wrap with one of these.
-      .replace(/ \r(?!\n)|\r+(?=\n)/g, "")
-      .split("\n")
+      .replace(/ \r(?!\n)/g, "")
+      .split(/(?<!\r)\r*\n/)
       .slice(0, -1);
     let echo = this.#typed;
     let strays = "";

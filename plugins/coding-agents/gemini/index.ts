@@ -13,7 +13,7 @@ const cliIn = (cwd: string | undefined): TerminalCli => ({
   interrupt: "\x1b",
   clear: "\x03",
   // Enter after a backslash makes a new line, and after an @path it picks a completion.
-  paste: (terminal, text) => pastePrompt(terminal, /(\\|@\S*)$/.test(text) ? `${text} ` : text),
+  paste: (terminal, text) => pastePrompt(terminal, /(\\|@\S*)$/.test(text.slice(-1000)) ? `${text} ` : text),
 });
 
 export const gemini: Agent = {

@@ -37,7 +37,7 @@ export function actionOf(call: Call, cwd: string): AgentAction {
   if ((call.name === "write_file" || call.name === "replace") && file !== undefined)
     return { kind: "edit", paths: [resolve(cwd, file)] };
   const asked = textArgument(call, "url") ?? textArgument(call, "prompt");
-  const [url, another] = (call.name === "web_fetch" && asked?.match(/\S+:\/\/\S+/g)) || [];
+  const [url, another] = (call.name === "web_fetch" && asked?.match(/(?<!\S)\S+:\/\/\S+/g)) || [];
   if (url && !another) return { kind: "fetch", url };
   return { kind: "tool", name: call.displayName ?? call.name, input: call.args };
 }

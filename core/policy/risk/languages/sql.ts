@@ -16,7 +16,7 @@ function rateStatement(statement: string): Finding | undefined {
   if (/^update\b/.test(statement) && !/\bwhere\b(?!\s+(true|1\s*=\s*1|1)$)/.test(statement))
     return high("overwrites every row of a table");
   if (statement.startsWith(UNKNOWN)) return high("runs SQL that is not known until it runs");
-  const onlyReads = READS.test(statement) && !WRITES.test(statement) && !/\n\s*[.\\]/.test(statement);
+  const onlyReads = READS.test(statement) && !WRITES.test(statement) && !/\n[^\S\n]*[.\\]/.test(statement);
   return onlyReads ? undefined : moderate("changes a database");
 }
 
