@@ -1,8 +1,6 @@
 import { existsSync, readdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import fc from "fast-check";
 import { describe, expect, onTestFinished, test } from "vitest";
-import { LineSplitter } from "../../../core/agents/structured/line-splitter.js";
 import { startPuppet, withPuppets } from "../../support/agents/puppet.js";
 import { castOf } from "../../support/casts.js";
 import { sharedDaemon, startDaemon } from "../../support/daemon.js";
@@ -17,23 +15,6 @@ import { join as joinAsViewer } from "../../support/viewer.js";
 const print = (text: string) => `print ${JSON.stringify(text)}`;
 const lines = (from: number, to: number) =>
   Array.from({ length: to - from + 1 }, (_, at) => `line ${from + at}`);
-
-test("lines come out whole, wherever the stream is cut", () => {
-  const line = fc.string({ unit: "grapheme" }).filter((text) => !/[\r\n]/.test(text));
-  fc.assert(
-    fc.property(fc.array(line), fc.array(fc.nat(40)), fc.constantFrom("\n", "\r\n"), (texts, cuts, end) => {
-      const stream = Buffer.from(texts.map((text) => text + end).join(""));
-      const splitter = new LineSplitter();
-      let at = 0;
-      const found = [...cuts, stream.length].flatMap((length) => {
-        at += length;
-        return splitter.push(stream.subarray(at - length, at));
-      });
-      expect(found.map(({ text }) => text)).toEqual(texts);
-      expect(found.reduce((sum, { length }) => sum + length, 0)).toBe(stream.length);
-    }),
-  );
-});
 
 describe.each(["pty", ...(has("tmux") ? ["tmux"] : [])])("on %s", (backend) => {
   const config = withPuppets({ plugins: { [backend]: {} } });

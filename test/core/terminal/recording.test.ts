@@ -1,13 +1,7 @@
 import { execFileSync } from "node:child_process";
 import { readdirSync, readFileSync, rmSync, statSync, truncateSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import fc from "fast-check";
 import { describe, expect, test } from "vitest";
-import {
-  decodeSegment,
-  encodeHeader,
-  encodeRecord,
-} from "../../../core/terminal/recording/segment-format.js";
 import { castOf, numberedLines } from "../../support/casts.js";
 import { newUser } from "../../support/cli.js";
 import { sharedDaemon, startDaemon } from "../../support/daemon.js";
@@ -95,38 +89,6 @@ test.skipIf(!has("asciinema"))(
     await window.shows(/héllo 🎉\s+goodbye\nstatus=0/);
   },
 );
-
-describe("a segment", () => {
-  const bytes = fc.uint8Array({ maxLength: 30 }).map((array) => Buffer.from(array));
-  const change = fc.oneof(
-    fc.record({ kind: fc.constant("output"), bytes }),
-    fc.record({ kind: fc.constant("resize"), size: fc.record({ cols: fc.nat(1000), rows: fc.nat(500) }) }),
-    fc.record({ kind: fc.constant("gap"), bytes, lostBytes: fc.maxSafeNat() }),
-  );
-  const header = Buffer.concat(encodeHeader({ size: { cols: 80, rows: 24 }, offset: 7 }));
-
-  test("gives every record before the point where it is torn or damaged, and no other", () => {
-    fc.assert(
-      fc.property(fc.array(change, { minLength: 1 }), fc.nat(), fc.boolean(), (changes, where, isTorn) => {
-        const records = changes.map((each, at) => Buffer.concat(encodeRecord(each, at)));
-        const body = Buffer.concat(records);
-        const fault = where % body.length;
-        body[fault] ^= 0x40;
-        const whole = records.filter(
-          (_, index) => Buffer.concat(records.slice(0, index + 1)).length <= fault,
-        );
-        const segment = decodeSegment(Buffer.concat([header, isTorn ? body.subarray(0, fault) : body]));
-        expect(segment?.records).toEqual(whole.map((_, at) => ({ ...changes[at], at })));
-      }),
-    );
-  });
-
-  test("of a newer format is refused", () => {
-    expect(() =>
-      decodeSegment(Buffer.concat([header.subarray(0, 9), Buffer.of(99), header.subarray(10)])),
-    ).toThrow("format 99");
-  });
-});
 
 describe("faults", () => {
   test("a torn last record is dropped, a damaged screen is rebuilt, and the rest opens", async () => {

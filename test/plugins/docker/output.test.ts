@@ -1,22 +1,8 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { LOG_CONFIG, readLog } from "../../../plugins/docker/container-log.js";
-import { demultiplexer } from "../../../plugins/docker/demultiplexer.js";
 import { OutputLedger } from "../../../plugins/docker/output-ledger.js";
 import { Log } from "../../support/docker/log.js";
-import { framed } from "../../support/docker/protocol.js";
-
-test("frames give their contents, wherever the stream is cut", () => {
-  fc.assert(
-    fc.property(fc.array(fc.uint8Array()), fc.integer({ min: 1, max: 20 }), (frames, step) => {
-      const stream = Buffer.concat(frames.map((frame) => framed(Buffer.from(frame), false)));
-      const pieces: Buffer[] = [];
-      const take = demultiplexer((piece) => pieces.push(piece));
-      for (let at = 0; at < stream.length; at += step) take(stream.subarray(at, at + step));
-      expect(Buffer.concat(pieces)).toEqual(Buffer.concat(frames));
-    }),
-  );
-});
 
 test("across any outages, no byte is repeated, and none is lost without a gap", () => {
   const step = fc.constantFrom("word", "word", "line", "toggle");

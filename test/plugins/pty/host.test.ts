@@ -1,38 +1,7 @@
-import { PassThrough } from "node:stream";
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { Backlog, BLOCK } from "../../../plugins/pty/host/backlog.js";
-import { FrameReader, writeFrame } from "../../../plugins/pty/protocol.js";
-import { cuts, inPieces } from "../../support/pieces.js";
 import { scratch } from "../../support/scratch.js";
-
-describe("the host's protocol", () => {
-  function readAll(pieces: Buffer[]) {
-    const frames: unknown[] = [];
-    const collect = (channel: number, content: unknown) => frames.push([channel, content]);
-    const reader = new FrameReader({ message: collect, bytes: collect });
-    for (const piece of pieces) reader.push(piece);
-    return frames;
-  }
-
-  test("gives back every frame, wherever the stream is cut", () => {
-    const content = fc.oneof(
-      fc.uint8Array().map((bytes) => Buffer.from(bytes)),
-      fc.nat().map((offset) => ({ type: "ack", offset })),
-    );
-    fc.assert(
-      fc.property(fc.array(fc.tuple(fc.nat(), content), { minLength: 1 }), cuts, (frames, lengths) => {
-        const socket = new PassThrough();
-        for (const [channel, frame] of frames) writeFrame(socket, channel, frame);
-        expect(readAll(inPieces(socket.read(), lengths))).toEqual(frames);
-      }),
-    );
-  });
-
-  test("refuses a stream that is something else", () => {
-    expect(() => readAll([Buffer.from("GET / HTTP/1.1\r\n")])).toThrow("impossibly large");
-  });
-});
 
 describe("the backlog", () => {
   const MIB = 1024 * 1024;

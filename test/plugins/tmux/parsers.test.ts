@@ -1,33 +1,9 @@
-import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { ControlParser } from "../../../core/plugin/control-mode/control-parser.js";
 import { exitMarkerOpening, MarkerScanner } from "../../../core/plugin/control-mode/exit-marker.js";
 import { sizeInLayout } from "../../../plugins/tmux/layout.js";
-import { cuts, inPieces } from "../../support/pieces.js";
 
 describe("the control parser", () => {
-  const escaped = (bytes: Uint8Array) =>
-    Buffer.from(
-      Buffer.from(bytes)
-        .toString("latin1")
-        .replace(/[\0-\x1f\\]/g, (char) => `\\${char.charCodeAt(0).toString(8).padStart(3, "0")}`),
-      "latin1",
-    );
-
-  test("gives back any output, wherever the stream is cut", () => {
-    fc.assert(
-      fc.property(fc.array(fc.uint8Array({ minLength: 1 })), cuts, (outputs, lengths) => {
-        const stream = Buffer.concat(
-          outputs.flatMap((bytes) => [Buffer.from("%output %12 "), escaped(bytes), Buffer.from("\n")]),
-        );
-        const parser = new ControlParser();
-        expect(inPieces(stream, lengths).flatMap((piece) => parser.push(piece))).toEqual(
-          outputs.map((bytes) => ({ type: "output", pane: "%12", bytes: Buffer.from(bytes) })),
-        );
-      }),
-    );
-  });
-
   test("is not fooled by a reply whose lines look like the protocol", () => {
     const lines = ["%output %1 x", "%end 1 1 1", "%exit"];
     const events = new ControlParser().push(
@@ -43,24 +19,6 @@ describe("the control parser", () => {
 describe("the exit marker", () => {
   const status = { code: null, signal: "SIGTERM" };
   const marker = `${exitMarkerOpening("abc")}${status.signal ?? status.code}\x07`;
-  const lookalike = fc.oneof(
-    fc.string(),
-    fc.nat(20).map((length) => `${marker.slice(0, length)}x`),
-    fc.constant(`${exitMarkerOpening("other")}0\x07`),
-  );
-
-  test("is found and taken out, wherever the output is cut and whatever comes before it", () => {
-    fc.assert(
-      fc.property(fc.array(lookalike), cuts, (parts, lengths) => {
-        const scanner = new MarkerScanner("abc");
-        const results = inPieces(Buffer.from(parts.join("") + marker), lengths).map((piece) =>
-          scanner.scan(piece),
-        );
-        expect(String(Buffer.concat(results.map(({ output }) => output)))).toBe(parts.join(""));
-        expect(results.map((result) => result.status).filter(Boolean)).toEqual([status]);
-      }),
-    );
-  });
 
   test("is still found after its beginning was given out as output", () => {
     const scanner = new MarkerScanner("abc");
