@@ -1,5 +1,5 @@
 import { once } from "node:events";
-import { closeSync, openSync, readFileSync } from "node:fs";
+import { closeSync, openSync, readFileSync, writeFileSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { type Client, createClient } from "agentd/client";
 import { childrenOf, residentMegabytes, sumOver } from "../frame/process-usage.js";
@@ -89,8 +89,14 @@ async function serve(scope: Scope, home: string, nodeArguments: string[]) {
   return daemon;
 }
 
-export async function startDaemon(scope: Scope, nodeArguments: string[] = []) {
+interface Setup {
+  nodeArguments?: string[];
+  config?: object;
+}
+
+export async function startDaemon(scope: Scope, { nodeArguments = [], config }: Setup = {}) {
   const home = scope.folder();
+  if (config) writeFileSync(join(home, "agentd.config.json"), JSON.stringify(config));
   const daemon = await serve(scope, home, [...profiling, ...nodeArguments]);
   scope.onClose(() =>
     daemon.stop().catch(async (error) => {
@@ -103,8 +109,8 @@ export async function startDaemon(scope: Scope, nodeArguments: string[] = []) {
 }
 
 /** A daemon with one idle session, so that it has a screen and its host is running. */
-export async function startIdleDaemon(scope: Scope, nodeArguments?: string[]) {
-  const daemon = await startDaemon(scope, nodeArguments);
+export async function startIdleDaemon(scope: Scope, setup?: Setup) {
+  const daemon = await startDaemon(scope, setup);
   const id = await daemon.create(IDLE_SCRIPT);
   await daemon.client.sessions.wait(id, { text: READY });
   const pids = [daemon.pid, ...childrenOf(daemon.pid)];

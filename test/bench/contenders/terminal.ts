@@ -99,24 +99,27 @@ export interface Dialect {
 }
 
 /** Compression is not offered: on loopback it only slows a server that accepts it, as ttyd does. */
-export function connect(scope: Scope, dialect: Dialect, screen?: Terminal["screen"]) {
-  const { url, protocol, headers, greeting, encode, decode } = dialect;
+export function openSocket(scope: Scope, { url, protocol, headers, greeting }: Dialect) {
   const socket = new WebSocket(url, protocol, { headers, perMessageDeflate: false });
-  const send = (message: string | Buffer) => socket.send(message);
-  const terminal = new Terminal((text) => send(encode(text)), screen);
-  socket
-    .on("open", () => greeting && send(greeting))
-    .on("message", (message: Buffer, isBinary) => {
-      const output = decode(message, isBinary, send);
-      if (output) terminal.receive(output);
-    })
-    .on("error", (error) => terminal.fail(error))
-    .on("close", (code) => terminal.fail(new Error(`the socket closed with ${code}`)));
   scope.onClose(() => {
     const wasOpen = socket.readyState === WebSocket.OPEN;
     socket.terminate();
     return wasOpen && once(socket, "close");
   });
+  return socket.on("open", () => greeting && socket.send(greeting));
+}
+
+export function connect(scope: Scope, dialect: Dialect, screen?: Terminal["screen"]) {
+  const socket = openSocket(scope, dialect);
+  const send = (message: string | Buffer) => socket.send(message);
+  const terminal = new Terminal((text) => send(dialect.encode(text)), screen);
+  socket
+    .on("message", (message: Buffer, isBinary) => {
+      const output = dialect.decode(message, isBinary, send);
+      if (output) terminal.receive(output);
+    })
+    .on("error", (error) => terminal.fail(error))
+    .on("close", (code) => terminal.fail(new Error(`the socket closed with ${code}`)));
   return terminal;
 }
 

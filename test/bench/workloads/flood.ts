@@ -11,7 +11,7 @@ export const megabytesPerSecond = (bytes: number, ms: number) => bytes / ms / 10
 
 /** A file that `cat` writes to a terminal in its usual mode, once a line is typed. */
 export class Flood {
-  /** Writes it once, and stays. */
+  /** Writes it once for each line that is typed. */
   readonly script: string;
   /** Writes it again and again. */
   readonly endlessScript: string;
@@ -26,7 +26,7 @@ export class Flood {
     writeFileSync(path, text, "latin1");
     this.output = Buffer.from(text.replaceAll("\n", "\r\n"), "latin1");
     const wait = `stty -echo; printf ${READY}; read go`;
-    this.script = `${wait}; cat '${path}'; read end`;
+    this.script = `${wait}; while cat '${path}' && read again; do :; done`;
     this.unpromptedScript = `while cat '${path}'; do :; done`;
     this.endlessScript = `${wait}; ${this.unpromptedScript}`;
   }

@@ -11,7 +11,7 @@ const PAUSE_MS = 1;
 const KEY = Buffer.from("x");
 
 /** Types `count` keys, and gives the milliseconds until each came back. */
-export function echoTimes(terminal: Terminal, count: number) {
+export function echoTimes(terminal: Terminal, count: number): Promise<number[]> {
   return repeat(count, async () => {
     await sleep(PAUSE_MS);
     const echoed = terminal.readExactly(KEY);
