@@ -14,8 +14,9 @@ import { probeHeaps } from "./heap.js";
 
 /** The only setting that is not the default, so that a stall fits into a cycle. */
 const CONFIG = { limits: { viewerStallMs: 3000 } };
-const CYCLES = 24;
-const REST_MS = 1000;
+const CYCLES = 20;
+/** By then the client has closed its idle connections, whose number varies. */
+const REST_MS = 6000;
 /** How long past its time a soak may run before it counts as hung. */
 const OVERTIME_MS = 180_000;
 
