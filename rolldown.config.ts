@@ -36,8 +36,10 @@ const GROUPS = [
     name: "installation",
     test: /(config\/(built-in|folders)|api\/(version|levels|roles|shell-quoting)|daemon-record|owner-token)/,
   },
-  { name: "cli", test: /core\/cli\/(connect|exit-status|output|table|usage-text)\.ts/ },
+  { name: "cli", test: /core\/cli\/(arguments|connect|exit-status|output|table|usage-text)\.ts/ },
 ];
+
+const COMMONJS = /^(node:|@xterm\/|(commander|fastest-levenshtein|libsql|pino|tsyringe|ws)$)/;
 
 const builtPathOf = (source: string): string => relative(import.meta.dirname, source).replace(/\.ts$/, ".js");
 
@@ -53,13 +55,31 @@ const ownUrls: Plugin = {
     ),
 };
 
+/**
+ * To import CommonJS, Node.js first scans it for names, and it runs every lazy getter of a module of its own.
+ * `require` gives the same objects, in as little as half the time and memory.
+ */
+const requireCommonJs: Plugin = {
+  name: "require-commonjs",
+  renderChunk(code) {
+    const required = code.replace(
+      /^import (\w+|\{.*\}) from "(.+)";$/gm,
+      (line, names: string, from: string) =>
+        COMMONJS.test(from) ? `const ${names.replaceAll(" as ", ": ")} = loadCommonJs("${from}");` : line,
+    );
+    const load =
+      'const loadCommonJs = process.getBuiltinModule("node:module").createRequire(import.meta.url);';
+    return required === code ? null : required.replace(/^(#!.*\n)?/, `$1${load}\n`);
+  },
+};
+
 function bundle(modules: readonly string[], output: RolldownOptions["output"]): RolldownOptions {
   return {
     input: Object.fromEntries(modules.map((path) => [path, `./${path}.ts`])),
     platform: "node",
     // Every package, but for the functions that decorators are compiled to.
     external: /^(?![./]|.?@oxc-project)/,
-    plugins: [ownUrls],
+    plugins: [ownUrls, requireCommonJs],
     output: { dir: "dist", minify: false, minifyInternalExports: false, ...output },
   };
 }

@@ -36,6 +36,7 @@ function faultsOf({ path, text }: Source) {
   const faults: string[] = [];
   const isPlugin = path.startsWith("plugins/");
   for (const [, specifier] of code.matchAll(/(?:\bfrom |^import |\bimport\(\s*)"([^"]+)"/gm)) {
+    if (specifier === "../../package.json" && path === "core/api/version.ts") continue;
     const target = specifier.startsWith(".") ? normalize(join(dirname(path), specifier)) : undefined;
     if (isPlugin) {
       const isOwn = target

@@ -1,4 +1,3 @@
-import { randomBytes } from "node:crypto";
 import { chmodSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { AgentdError, errnoOf } from "../api/errors.js";
@@ -6,7 +5,9 @@ import { AgentdError, errnoOf } from "../api/errors.js";
 /** Finds what `newSecret` makes, anywhere in a text. */
 export const SECRETS = /agentd_[\w-]{43}/g;
 
-export const newSecret = (): string => `agentd_${randomBytes(32).toString("base64url")}`;
+/** The global `crypto` loads on its first use, so a command that only reads a token does not pay for it. */
+export const newSecret = (): string =>
+  `agentd_${crypto.getRandomValues(Buffer.alloc(32)).toString("base64url")}`;
 
 export const ownerTokenPath = (stateDir: string): string => join(stateDir, "token");
 

@@ -5,7 +5,6 @@ const LONGEST_DRAFT = 1024 * 1024;
 /** A control sequence, Alt with a key, a run of text, or one control character. */
 const KEY = /\x1b\[[0-?]*[ -/]*[@-~]|\x1bO.|\x1b[^\x1b]?|[^\x00-\x1f\x7f]+|./gsu;
 const UNFINISHED = /\x1b\[[0-?]{0,64}$/;
-const GRAPHEMES = new Intl.Segmenter();
 const LONGEST_GRAPHEME = 128;
 
 export type Order = { readonly kind: "submit"; readonly text: string } | { readonly kind: "interrupt" };
@@ -14,7 +13,7 @@ function withoutLastGrapheme(text: string): string {
   const end = text.slice(-LONGEST_GRAPHEME);
   return text.slice(
     0,
-    text.length - end.length + (GRAPHEMES.segment(end).containing(end.length - 1)?.index ?? 0),
+    text.length - end.length + (new Intl.Segmenter().segment(end).containing(end.length - 1)?.index ?? 0),
   );
 }
 
