@@ -35,13 +35,16 @@ export interface Reading {
   readonly isUnreadable: boolean;
 }
 
+/** What Ctrl-W leaves. A pattern for the last word would be tried from every character of the line. */
+export function withoutLastWord(text: string): string {
+  let end = text.trimEnd().length;
+  while (/\S/.test(text.charAt(end - 1))) end--;
+  return text.slice(0, end);
+}
+
 function erased(text: string, key: string): string | undefined {
   if (key === "\x7f" || key === "\b") return text.slice(0, -2) + text.slice(-2).replace(/.$/su, "");
-  if (key === "\x17") {
-    let end = text.trimEnd().length;
-    while (/\S/.test(text.charAt(end - 1))) end--;
-    return text.slice(0, end);
-  }
+  if (key === "\x17") return withoutLastWord(text);
   return key === "\x15" ? "" : undefined;
 }
 

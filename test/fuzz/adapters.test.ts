@@ -130,6 +130,16 @@ describe.each(Object.entries({ claude, codex, gemini }))("%s in structured mode"
     );
   });
 
+  test.each(["constructor", "__proto__"])("takes %s for a name like any other", (name) => {
+    const renamed = (key, value) =>
+      /^(stopReason|itemId|threadId|id)$/.test(key) && typeof value === "string" ? name : value;
+    const patched = JSON.stringify(steps).replaceAll(
+      "commandExecution/requestApproval",
+      "fileChange/requestApproval",
+    );
+    expectSound((at) => play(JSON.parse(patched, renamed), at), 20);
+  });
+
   fuzz(
     "makes sound events of a mutated transcript, and the same after a restart",
     { edits, restartAt: place },

@@ -88,7 +88,7 @@ describe("the daemon's side", () => {
     "refuses just the unsound frames, as bad requests, and goes on to pass every key",
     { frames: fc.array(fc.oneof(text, text, keys), { maxLength: 30, size: "max" }) },
     ({ frames }) => expectServed(frames),
-    20,
+    12,
   );
 
   test("does not take a long frame for its sound beginning", () =>

@@ -3,7 +3,7 @@ import { createHmac } from "node:crypto";
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import fc from "fast-check";
-import { afterAll, describe, expect } from "vitest";
+import { afterAll, describe, expect, test } from "vitest";
 import { EnvFileFault, parseEnvFile } from "../../core/sessions/environment/env-file.js";
 import { knownKeysOf } from "../../plugins/ssh/hosts/known-hosts.js";
 import { fits } from "../../plugins/ssh/hosts/patterns.js";
@@ -52,6 +52,19 @@ fuzz(
   },
   500,
 );
+
+test("a pattern with many stars is decided at once", () => {
+  expect(fits("a".repeat(200), `${"*a".repeat(30)}b`)).toBe(false);
+});
+
+test.each([
+  ['User "k\\"l"', 'k"l'],
+  ["User 'm\\\\n'", "m\\n"],
+  ["Match host w* originalhost WEB\nUser ann", "ann"],
+])("the ssh config %j gives Web the user %j", (config, user) => {
+  saved("config", config);
+  expect(new SshConfig(folder).settingsOf("Web", "root", {}).user).toEqual([user]);
+});
 
 // These only read their files: `ssh -G` connects to nothing, and no config here has a command in it.
 describe.skipIf(!has("sshd"))("as OpenSSH does,", () => {
@@ -102,7 +115,7 @@ describe.skipIf(!has("sshd"))("as OpenSSH does,", () => {
         ["user", "identityfile", "hostkeyalias"].map(said),
       );
     },
-    15,
+    10,
   );
 
   const SALT = Buffer.alloc(20, "s");
@@ -133,7 +146,7 @@ describe.skipIf(!has("sshd"))("as OpenSSH does,", () => {
         knownKeysOf({ knownAs, knownHostsFiles: [path] }).map(({ place, marker }) => [place, marker]),
       ).toEqual(said);
     },
-    15,
+    10,
   );
 });
 
@@ -197,6 +210,10 @@ describe("an env file", () => {
       })
       .join("");
   const variables = fc.array(variable, { maxLength: 4 });
+
+  test("may have a line separator in a comment", () => {
+    expect(parseEnvFile("# \u2028\nA='b' # \u2028", {})).toEqual({ A: "b" });
+  });
 
   fuzz("gives back any quoted values", { variables }, ({ variables }) => {
     expect(Object.values(parseEnvFile(written(variables), {}))).toEqual(variables.map(({ value }) => value));

@@ -1,4 +1,5 @@
 import { StringDecoder } from "node:string_decoder";
+import { withoutLastWord } from "../../commands/typed-lines.js";
 import { typeable } from "../../plugin/paste-prompt.js";
 
 const LONGEST_DRAFT = 1024 * 1024;
@@ -53,7 +54,7 @@ export class Composer {
 
   #edit(key: string): Order | undefined {
     const text = this.draft;
-    if (key === "\x17") this.draft = text.slice(0, text.trimEnd().search(/\S{0,1000}$/));
+    if (key === "\x17") this.draft = withoutLastWord(text);
     else if (key === "\x7f" || key === "\b") this.draft = withoutLastGrapheme(text);
     else this.draft = "";
     if (key === "\x03" && text === "") return { kind: "interrupt" };

@@ -58,8 +58,10 @@ function matches(args: readonly string[], facts: Readonly<Record<string, string>
   for (let at = 0; at < args.length; at++) {
     const word = args[at] ?? "";
     const criterion = word.replace(/^!/, "").toLowerCase();
-    const patterns = /^(all|final|canonical)$/.test(criterion) ? [] : (args[++at] ?? "").split(",");
-    const fact = facts[criterion];
+    const list = /^(all|final|canonical)$/.test(criterion) ? "" : (args[++at] ?? "");
+    // Hosts are compared in any case, and users are not.
+    const patterns = (criterion.endsWith("host") ? list.toLowerCase() : list).split(",");
+    const fact = Object.hasOwn(facts, criterion) ? facts[criterion] : undefined;
     if (criterion !== "all" && fact === undefined) verdict = undefined;
     else if ((fact === undefined || fitsList(fact, patterns)) === word.startsWith("!")) return false;
   }
@@ -91,7 +93,13 @@ export class SshConfig {
       if (line.keyword === "match") {
         const host = settings.hostname?.[0]?.replaceAll("%h", name) ?? name;
         const user = settings.user?.[0] ?? localUser;
-        verdicts.set(line, matches(args, { host, originalhost: name, user, localuser: localUser }));
+        const facts = {
+          host: host.toLowerCase(),
+          originalhost: name.toLowerCase(),
+          user,
+          localuser: localUser,
+        };
+        verdicts.set(line, matches(args, facts));
       }
       const keyword = KEYWORDS.find((known) => known === line.keyword);
       if (!keyword || under.some((block) => verdicts.get(block) === false)) continue;
