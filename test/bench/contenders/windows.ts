@@ -1,11 +1,9 @@
 import { spawn } from "node-pty";
-import { chromium } from "playwright-core";
 import { plainTerminal } from "../../support/screen.js";
 import { timed } from "../frame/measure.js";
-import { required } from "../frame/missing.js";
 import { CLI } from "../frame/project.js";
-import { noteVersion } from "../frame/report.js";
 import type { Scope } from "../frame/scope.js";
+import { launchChromium } from "./chromium.js";
 import type { Daemon } from "./daemon.js";
 import { SIZE } from "./terminal.js";
 
@@ -89,19 +87,11 @@ function timeToPrompt(prompt: string) {
   return { ms };
 }
 
-/** Headless Chromium with no GPU, where the console draws with the DOM. Gives a way to open a session in it. */
+/** Gives a way to open a session in the console. */
 export async function startChromium(scope: Scope) {
-  const browser = await chromium.launch({
-    executablePath: required("chromium"),
-    args: ["--disable-gpu", "--disable-webgl", "--disable-webgl2"],
-  });
-  scope.onClose(() => browser.close());
-  noteVersion("Chromium", browser.version());
-
+  const openPage = await launchChromium(scope);
   return async (scope: Scope, daemon: Daemon, id: string): Promise<Window> => {
-    const page = await browser.newPage({ viewport: { width: 1360, height: 820 } });
-    scope.onClose(() => page.close());
-    await page.goto(`${(await daemon.client.tokens.signInLink()).url}#/sessions/${id}`);
+    const page = await openPage(scope, `${(await daemon.client.tokens.signInLink()).url}#/sessions/${id}`);
     await page.locator(".xterm-rows", { hasText: PROMPT }).waitFor();
     await page.locator(".xterm-screen").click();
     return {
