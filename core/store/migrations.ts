@@ -115,4 +115,15 @@ export const MIGRATIONS: readonly string[] = [
   CREATE INDEX messages_by_session ON messages (session_id);
   CREATE INDEX open_messages ON messages (is_open) WHERE is_open;
   `,
+  `
+  -- One row: the last entry of the log that log_search has. Later ones are added in batches.
+  CREATE TABLE log_indexed (seq INTEGER NOT NULL) STRICT;
+  INSERT INTO log_indexed SELECT coalesce(max(seq), 0) FROM log;
+
+  DROP TRIGGER log_added;
+  DROP TRIGGER log_removed;
+  CREATE TRIGGER log_removed AFTER DELETE ON log WHEN old.seq <= (SELECT seq FROM log_indexed) BEGIN
+    INSERT INTO log_search (log_search, rowid, text) VALUES ('delete', old.seq, old.text);
+  END;
+  `,
 ];

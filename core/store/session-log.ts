@@ -2,6 +2,7 @@ import { inject, injectable } from "tsyringe";
 import type { LogEntry, LogPage, LogQuery, NewLogEntry } from "../api/history.js";
 import { Database } from "./database.js";
 import { Events } from "./events.js";
+import { LogIndex } from "./log-index.js";
 
 const DEFAULT_LIMIT = 200;
 
@@ -28,12 +29,14 @@ function conditionOf(sessionId: string, { q, kind = [], after = 0, before }: Log
 /** Every session's structured log, with full-text search. */
 @injectable()
 export class SessionLog {
+  readonly #index: LogIndex;
   #lastSeq: number;
 
   constructor(
     @inject(Database) private readonly db: Database,
     @inject(Events) private readonly events: Events,
   ) {
+    this.#index = new LogIndex(db);
     this.#lastSeq =
       db.read<{ seq: number }>("SELECT seq FROM sqlite_sequence WHERE name = 'log'")[0]?.seq ?? 0;
   }
@@ -62,11 +65,13 @@ export class SessionLog {
       );
       this.events.publish({ type: "session.log", session_id: sessionId, entry });
     });
+    this.#index.added(entry.text);
   }
 
   read(sessionId: string, query: LogQuery): LogPage {
     const { after, before, skip = 0, limit = DEFAULT_LIMIT } = query;
     const fromEnd = query.last ?? (before !== undefined && after === undefined);
+    if (query.q) this.#index.catchUp();
     const { where, values } = conditionOf(sessionId, query);
     const rows = this.db.read<Omit<LogEntry, "data"> & { data: string }>(
       `SELECT seq, at, kind, text, data FROM log WHERE ${where} ORDER BY seq ${fromEnd ? "DESC" : "ASC"} LIMIT ? OFFSET ?`,

@@ -141,3 +141,11 @@ test("a state folder of format 3 opens whole", async () => {
   expect(await story("talker", "message")).toEqual(["é one", "heard é one"]);
   expect((await sessions.screen("talker")).text).toContain("heard é one");
 });
+
+test("a state folder of format 4 opens whole, and a search finds the entries that its index lacks", async () => {
+  const { sessions } = await startDaemon(KEEP_FOR_EVER, folderOf(4));
+  // To take an entry out of an index that never had it would corrupt the index.
+  await sessions.delete("unwanted");
+  for (const [name, code] of Object.entries({ indexed: 1, unindexed: 2 }))
+    expect((await sessions.log(name, { q: "exited" })).entries).toMatchObject([{ data: { code } }]);
+});
