@@ -50,6 +50,7 @@ export class Conversation {
   #isStuck: boolean;
   readonly #life = new AbortController();
   #closing: Promise<void> | undefined;
+  #storedJson: string | undefined;
   #isChanging = false;
   #isSettling = false;
 
@@ -237,7 +238,10 @@ export class Conversation {
     }
     // Until the program runs, what the driver has written has not reached it.
     if (this.#host && session.record.state !== "starting") record.driver = this.#host.save();
-    services.store.save(session.id, record);
+    const json = JSON.stringify(record);
+    if (json !== this.#storedJson) services.store.save(session.id, record);
+    // A write that has to wait may yet be dropped.
+    this.#storedJson = services.db.warning ? undefined : json;
 
     const [activity, activity_reason] = activityOf(record, this.messages, this.#lastingBlock());
     if (activity !== session.record.activity)

@@ -81,7 +81,7 @@ export class Database {
     } finally {
       this.#transaction = undefined;
     }
-    if (this.#closed) return;
+    if (this.#closed || writes.length === 0) return;
     if (this.#waiting.push(writes) > MOST_WAITING) this.#waiting.shift();
     if (!this.#retry) this.#flush();
   }
