@@ -1,7 +1,6 @@
-import { constants, createReadStream } from "node:fs";
-import { access, stat } from "node:fs/promises";
+import { constants } from "node:fs";
+import { access, open, stat } from "node:fs/promises";
 import { resolve } from "node:path";
-import { text } from "node:stream/consumers";
 import { AgentdError, errnoOf } from "../../api/errors.js";
 import type { Launch } from "../backend.js";
 
@@ -64,9 +63,20 @@ async function checkProgram(program: string, cwd: string, path: string): Promise
   );
 }
 
+/** As much as Linux reads to find a script's interpreter. */
+async function headOf(path: string): Promise<string> {
+  const file = await open(path);
+  try {
+    const { buffer, bytesRead } = await file.read(Buffer.alloc(256));
+    return buffer.toString("utf8", 0, bytesRead);
+  } finally {
+    await file.close();
+  }
+}
+
 async function checkInterpreter(program: string, file: string, cwd: string): Promise<void> {
   // A program may be runnable and yet not readable; it is then no script.
-  const [head] = await Promise.allSettled([text(createReadStream(file, { end: 255 }))]);
+  const [head] = await Promise.allSettled([headOf(file)]);
   const [, interpreter] = (head.status === "fulfilled" && /^#![ \t]*([^ \t\n]+)/.exec(head.value)) || [];
   if (!interpreter || (await examine(resolve(cwd, interpreter), "isFile")) === "usable") return;
   throw new AgentdError(

@@ -6,6 +6,7 @@ import type { SessionRequest } from "../../api/session.js";
 import type { VariableChanges } from "../../plugin/prepare.js";
 import { configuredPath } from "../../plugin/secrets.js";
 import { EnvironmentStore } from "../../store/environment-store.js";
+import { Journal } from "../journal.js";
 import type { Session } from "../session.js";
 import { defaultShell } from "./default-shell.js";
 import { describeDrift, driftOf, type Marker, marksOf, recall } from "./drift.js";
@@ -35,6 +36,7 @@ export class Environments {
 
   constructor(
     @inject(EnvironmentStore) private readonly store: EnvironmentStore,
+    @inject(Journal) private readonly journal: Journal,
     @inject(Steps) private readonly steps: Steps,
     @inject(Tokens) private readonly tokens: Tokens,
     @inject("settings") private readonly settings: Settings,
@@ -85,7 +87,7 @@ export class Environments {
     });
     preparation.env = layered(preparation.env, copy, { AGENTD_SESSION: session.id });
     await preparation.setUp(steps, origin);
-    if (!session.isLive) return;
+    if (!session.isLive || session.isClosed) return;
 
     const mark = this.#markerFor(session.id);
     const [inherited, requested, final] = [
@@ -93,7 +95,10 @@ export class Environments {
       marksOf(request.env ?? {}, mark),
       marksOf(withoutOwn(preparation.env), mark),
     ];
-    this.store.save(session.id, { inherited, requested, final });
+    this.journal.db.atomically(() => {
+      this.journal.store.save(session);
+      this.store.save(session.id, { inherited, requested, final });
+    });
     this.#copies.set(session, copy);
     void session.ended.then(() => {
       this.#copies.delete(session);

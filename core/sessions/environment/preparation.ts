@@ -82,11 +82,10 @@ export class Preparation {
       saved = prepared.saved;
       this.#done.push({ name, prepare, saved });
       const { cwd, details, prepared: others } = session.record;
-      session.update({
-        cwd: prepared.cwd ?? cwd,
-        details: { ...details, ...prepared.details },
-        prepared: [...others, { name, saved }],
-      });
+      session.record = { ...session.record, prepared: [...others, { name, saved }] };
+      // A step that left nothing behind is no news, and is stored with the session's variables.
+      if (prepared.cwd !== undefined || prepared.details || saved !== null)
+        session.update({ cwd: prepared.cwd ?? cwd, details: { ...details, ...prepared.details } });
     } catch (cause) {
       const { code, message, hint, status } = stepError(name, cause);
       const { tail } = output;
