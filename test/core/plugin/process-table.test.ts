@@ -1,5 +1,8 @@
 import { spawn } from "node:child_process";
+import { once } from "node:events";
+import { listProcesses } from "agentd/plugin";
 import { expect, onTestFinished, test } from "vitest";
+import { mayBeReused } from "../../../core/plugin/local/proc-census.js";
 import { readProcTable } from "../../../core/plugin/local/table-proc.js";
 import { readPsTable } from "../../../core/plugin/local/table-ps.js";
 
@@ -32,3 +35,33 @@ test.each(Object.entries(READERS))(
     expect(self.memoryBytes / process.memoryUsage.rss()).toBeLessThan(2);
   },
 );
+
+test("a session's processes are listed as they are now, whatever an earlier look saw", async () => {
+  const session = `census${process.pid}`;
+  const shell = spawn("sh", ["-c", "read -r line; exec cat"], {
+    env: { PATH: process.env.PATH, AGENTD_SESSION: session },
+  });
+  onTestFinished(() => void shell.kill("SIGKILL"));
+  const programs = async () => (await listProcesses({ session })).map(({ command }) => command[0]);
+  await expect.poll(programs).toEqual(["sh"]);
+
+  await listProcesses({ session: "another" });
+  shell.stdin.write("go\n");
+  await expect.poll(programs).toEqual(["cat"]);
+  await listProcesses({ session: "another" });
+  shell.stdin.end();
+  await once(shell, "exit");
+  expect(await programs()).toEqual([]);
+});
+
+test.each([
+  ["no process has started", 500, { last: 500, forks: 100 }, false],
+  ["it was given out since", 501, { last: 501, forks: 101 }, true],
+  ["later ones were given out", 400, { last: 600, forks: 200 }, false],
+  ["the count came round to it", 310, { last: 320, forks: 200 }, true],
+  ["the count came round, and stopped short of it", 400, { last: 320, forks: 200 }, false],
+  ["the count may have gone all the way round", 400, { last: 600, forks: 40_000 }, true],
+  ["the count cannot be read", 400, undefined, true],
+])("a pid is doubted or trusted when %s", (_when, pid, now, isDoubted) => {
+  expect(mayBeReused(pid, { last: 500, forks: 100 }, now)).toBe(isDoubted);
+});
