@@ -5,8 +5,23 @@ import { credentialsOf, type Endpoint, type Transport, urlOf } from "./transport
 const HANDSHAKE_MS = 10_000;
 const IDLE_MS = 5000;
 
+interface Line {
+  readonly request: typeof import("node:http").request;
+  readonly agent: HttpAgent;
+}
+
 /** Each client keeps its own connections, so that a new one never gets those of a daemon that has stopped. */
-const agents = new WeakMap<Endpoint, HttpAgent>();
+const lines = new WeakMap<Endpoint, Promise<Line>>();
+
+function lineTo(endpoint: Endpoint): Promise<Line> {
+  const line =
+    lines.get(endpoint) ??
+    (endpoint.url.startsWith("https:") ? import("node:https") : import("node:http")).then(
+      ({ request, Agent }) => ({ request, agent: new Agent({ keepAlive: true, timeout: IDLE_MS }) }),
+    );
+  lines.set(endpoint, line);
+  return line;
+}
 
 function trust({ certificate }: Endpoint): RequestOptions {
   if (!certificate) return {};
@@ -16,11 +31,7 @@ function trust({ certificate }: Endpoint): RequestOptions {
 /** Built on `node:http`, as `fetch` is slow to load, gives up on long waits, and takes no certificate. */
 export const transport: Transport = {
   async request(endpoint, { method, path, headers, body, signal }) {
-    const { request, Agent } = await (endpoint.url.startsWith("https:")
-      ? import("node:https")
-      : import("node:http"));
-    const agent = agents.get(endpoint) ?? new Agent({ keepAlive: true, timeout: IDLE_MS });
-    agents.set(endpoint, agent);
+    const { request, agent } = await lineTo(endpoint);
     const options = {
       agent,
       method,

@@ -1,4 +1,5 @@
 import { isIP } from "node:net";
+import { finished, type Readable } from "node:stream";
 import type { MiddlewareHandler } from "hono";
 import { isLoopback } from "../../config/resolve.js";
 import type { Settings } from "../../config/schema.js";
@@ -28,7 +29,7 @@ export function hostAndOrigin({
   const isOurs = (name: string): boolean =>
     names.has(name) || isLoopback(name) || (isIP(name) !== 0 && !isLoopback(host));
 
-  return async (c, next) => {
+  return (c, next) => {
     const hostHeader = c.req.header("host") ?? "";
     const name = /^(?:\[([\da-f:.]+)\]|([^:@/]+))(?::\d+)?$/i
       .exec(hostHeader)
@@ -50,13 +51,13 @@ export function hostAndOrigin({
         hint: "Behind a proxy, set server.publicUrl to the address that browsers use.",
       });
     }
-    await next();
+    return next();
   };
 }
 
 /** Finds out who is calling. Each route decides whom it lets in. */
 export function identify(tokens: Tokens, cookie: SignInCookie): MiddlewareHandler<HttpEnv> {
-  return async (c, next) => {
+  return (c, next) => {
     // A proxy in front may have an Authorization of its own kind.
     const token = /^Bearer +(\S+) *$/i.exec(c.req.header("authorization") ?? "")?.[1] ?? cookie.read(c);
     const role = c.req.header(ROLE_HEADER);
@@ -66,7 +67,7 @@ export function identify(tokens: Tokens, cookie: SignInCookie): MiddlewareHandle
     c.set("token", token);
     c.set("caller", holder && role ? asAgent(holder) : holder);
     if (holder && c.env.outgoing) cutOffAt(holder.ended, c.env.outgoing);
-    await next();
+    return next();
   };
 }
 
@@ -76,6 +77,22 @@ function cutOffAt(ended: AbortSignal, response: NonNullable<HttpEnv["Bindings"][
     void setTimeout(() => response.writableEnded || response.destroy(), LAST_ANSWER_MS).unref();
   ended.addEventListener("abort", cut);
   response.once("close", () => ended.removeEventListener("abort", cut));
+}
+
+/** Undefined past the limit. The rest is then left unread: to destroy the stream would take the refusal with it. */
+function bodyOf(incoming: Readable, limit: number): Promise<Buffer | undefined> {
+  return new Promise((resolve, reject) => {
+    const chunks: Buffer[] = [];
+    let length = 0;
+    function take(chunk: Buffer): void {
+      chunks.push(chunk);
+      length += chunk.length;
+      if (length <= limit) return;
+      incoming.off("data", take).pause();
+      resolve(undefined);
+    }
+    finished(incoming.on("data", take), (error) => (error ? reject(error) : resolve(Buffer.concat(chunks))));
+  });
 }
 
 /** Reads the body into `c.var.body`, up to the limit, before any handler does. */
@@ -89,15 +106,9 @@ export function limitBody(limit: number): MiddlewareHandler<HttpEnv> {
     const { incoming } = c.env;
     if (!incoming || c.req.method === "GET" || c.req.method === "HEAD") return next();
     if (Number(c.req.header("content-length")) > limit) throw tooLarge();
-    const chunks: Buffer[] = [];
-    let length = 0;
-    // Destroying the stream would take the connection, and the refusal with it.
-    for await (const chunk of incoming.iterator({ destroyOnReturn: false })) {
-      length += chunk.length;
-      if (length > limit) throw tooLarge();
-      chunks.push(chunk);
-    }
-    c.set("body", Buffer.concat(chunks));
+    const body = await bodyOf(incoming, limit);
+    if (!body) throw tooLarge();
+    c.set("body", body);
     return next();
   };
 }
