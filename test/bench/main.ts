@@ -18,7 +18,7 @@ const USAGE = `Usage: npm run bench -- [MEASURE...] [--rounds N] [--quick] [--pr
   MEASURE           ${MEASURES.join(", ")}; all by default
   --rounds N        rounds after the warm-up; 7 by default
   --quick           3 rounds of smaller workloads
-  --profile FOLDER  saves CPU profiles of the daemon's threads, which slows it`;
+  --profile FOLDER  saves CPU profiles of the daemon's main thread, which slows it`;
 
 const { values, positionals } = parseArgs({
   allowPositionals: true,

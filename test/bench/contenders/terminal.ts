@@ -98,7 +98,7 @@ export interface Dialect {
   decode(message: Buffer, isBinary: boolean, reply: (message: string) => void): Buffer | undefined;
 }
 
-/** Compression is not offered: on loopback it only slows a server that accepts it, as ttyd does. */
+/** Compression is not offered: on loopback it would only slow a server that accepts it. */
 export function openSocket(scope: Scope, { url, protocol, headers, greeting }: Dialect) {
   const socket = new WebSocket(url, protocol, { headers, perMessageDeflate: false });
   scope.onClose(() => {

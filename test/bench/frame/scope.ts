@@ -77,7 +77,7 @@ export class Scope {
 /** Runs a whole program, and closes its scope however it ends. */
 export async function runProgram(main: (scope: Scope) => Promise<void>) {
   const scope = new Scope();
-  const exit = (status?: number) => scope.close().then(() => process.exit(status));
+  const exit = (status?: number) => scope.close().then(() => process.exit(status ?? process.exitCode));
   const fail = (error: unknown) => {
     // Closing pulls the ground from under work in progress, whose errors then say nothing.
     if (!scope.isClosed) console.error(error);
