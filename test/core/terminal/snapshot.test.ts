@@ -207,8 +207,8 @@ describe("the emulator", () => {
 
   test("keeps its last rows when a narrower width overflows a full history", () => {
     const emulator = emulatorWith(`${"0123456789abcdefghi\r\n".repeat(50)}$ `);
-    emulator.resize({ cols: 4, rows: 5 });
-    expect(emulator.text({ scrollback: 0, unwrap: false }).text).toMatch(/\nghi\n\$ $/);
+    emulator.resize({ cols: 5, rows: 5 });
+    expect(emulator.text({ scrollback: 0, unwrap: false }).text).toMatch(/\nfghi\n\$ $/);
   });
 
   test("does no more work for a huge count than the screen's size calls for", () => {
