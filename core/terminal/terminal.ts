@@ -13,7 +13,8 @@ import type { ScreenThread } from "./screen/screen-thread.js";
 const CHECKPOINT_MS = 2000;
 /** How long an ended session's emulator stays loaded after its last use. */
 const LINGER_MS = 2000;
-const CURSOR_QUERY = Buffer.from("\x1b[6n");
+/** The end of `ESC [ 6 n`. In coloured output, it is far quicker to look for than the beginning. */
+const CURSOR_QUERY_END = Buffer.from("6n");
 const CURSOR_REPLY_MS = 10_000;
 /** Cancels a half-received sequence, which lost output has cut short. */
 const CANCEL = Buffer.of(0x18);
@@ -21,6 +22,13 @@ const CANCEL = Buffer.of(0x18);
 const BLANK = Buffer.from(
   "\x18\x1b[?1049l\x1b[?6l\x1b[4l\x1b[?7h\x1b[r\x1b[0m\x1b(B\x0f\x1b[H\x1b[2J\x1b[3J",
 );
+
+function queriesCursor(bytes: Buffer): boolean {
+  for (let at = bytes.indexOf(CURSOR_QUERY_END); at >= 0; at = bytes.indexOf(CURSOR_QUERY_END, at + 2)) {
+    if (bytes[at - 2] === 0x1b && bytes[at - 1] === 0x5b) return true;
+  }
+  return false;
+}
 
 export interface TerminalOptions extends ArchiveOptions {
   readonly scrollback: number;
@@ -73,7 +81,7 @@ export class Terminal {
 
   /** `length` is how much of the backend's output these bytes stand for. */
   output(bytes: Buffer, answerQueries: boolean, length = bytes.length): void {
-    if (this.#viewers.size > 0 && bytes.includes(CURSOR_QUERY)) this.#cursorQueriedAt = performance.now();
+    if (this.#viewers.size > 0 && queriesCursor(bytes)) this.#cursorQueriedAt = performance.now();
     const change: Change =
       length === bytes.length ? { kind: "output", bytes } : { kind: "edited", bytes, length };
     this.#apply(change, (viewer) => bytes.length > 0 && viewer.push(bytes), answerQueries);
@@ -142,7 +150,7 @@ export class Terminal {
     clearTimeout(this.#unloadTimer);
     this.#unloadTimer = undefined;
     if (this.#screen.isLoaded && this.archive.checkpointDue !== "no") await this.#checkpoint();
-    this.archive.save();
+    await this.archive.save();
     this.archive.close();
     this.#screen.unload();
   }

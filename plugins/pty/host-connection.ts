@@ -3,6 +3,7 @@ import { AgentdError, type Deferred, deferred, errnoOf, within } from "agentd/pl
 import { FrameReader, type FromHost, PROTOCOL, type Requests, type ToHost, writeFrame } from "./protocol.js";
 
 const HELLO_MS = 10_000;
+const READ_BYTES = 128 * 1024;
 /** No host is there, or it exited just now because it had nothing left. */
 const NO_HOST = new Set(["ENOENT", "ECONNREFUSED", "ECONNRESET", "EPIPE"]);
 
@@ -16,23 +17,28 @@ export interface ChannelListener {
 
 /** The daemon's side of its connection to a host. */
 export class HostConnection {
+  readonly #socket: Socket;
   readonly #hello = deferred<number | undefined>();
   readonly #channels = new Map<number, ChannelListener>();
   readonly #requests = new Map<number, Deferred<object>>();
   #lastId = 0;
 
-  private constructor(private readonly socket: Socket) {
+  private constructor(path: string) {
     const reader = new FrameReader<FromHost>({
       bytes: (channel, bytes) => this.#channels.get(channel)?.output(bytes),
       message: (channel, message) => this.#receive(channel, message),
     });
-    socket.on("data", (chunk: Buffer) => {
+    const buffer = Buffer.allocUnsafe(READ_BYTES);
+    const callback = (length: number): boolean => {
       try {
-        reader.push(chunk);
+        reader.push(buffer.subarray(0, length));
       } catch (cause) {
         socket.destroy(new Error("the pty host broke the protocol", { cause }));
       }
-    });
+      return true;
+    };
+    const socket = connect({ path, onread: { buffer, callback } });
+    this.#socket = socket;
     socket.on("error", (error) => NO_HOST.has(errnoOf(error) ?? "") || this.#hello.reject(error));
     socket.on("close", () => {
       this.#hello.resolve(undefined);
@@ -44,7 +50,7 @@ export class HostConnection {
 
   /** Undefined if surely no host listens at `path`. A host of a newer protocol is sent nothing. */
   static async open(path: string): Promise<HostConnection | undefined> {
-    const connection = new HostConnection(connect(path));
+    const connection = new HostConnection(path);
     try {
       const protocol = await within(HELLO_MS, connection.#hello.promise, () => {
         throw new Error(`the pty host at ${path} does not answer`);
@@ -65,7 +71,7 @@ export class HostConnection {
   }
 
   get isOpen(): boolean {
-    return !this.socket.destroyed;
+    return !this.#socket.destroyed;
   }
 
   openChannel(listener: ChannelListener): number {
@@ -78,7 +84,7 @@ export class HostConnection {
   }
 
   send(channel: number, content: ToHost | Uint8Array): void {
-    writeFrame(this.socket, channel, content);
+    writeFrame(this.#socket, channel, content);
   }
 
   request<Type extends keyof Requests>(
@@ -96,7 +102,7 @@ export class HostConnection {
   /** Leaves the host and its sessions running. */
   close(): void {
     this.#channels.clear();
-    this.socket.destroy();
+    this.#socket.destroy();
   }
 
   #receive(channel: number, message: FromHost): void {

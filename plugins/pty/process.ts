@@ -1,5 +1,4 @@
 import {
-  type Deferred,
   deferred,
   type Exit,
   endProcesses,
@@ -16,6 +15,7 @@ import {
 } from "agentd/plugin";
 import type { Handle } from "./handle.js";
 import type { Host, Lease } from "./host.js";
+import { InputWindow } from "./input-window.js";
 import type { Requests } from "./protocol.js";
 
 const EXIT_MS = 2000;
@@ -24,7 +24,7 @@ const RETRY_MS = 1000;
 /** One session in a host. */
 export class PtyProcess implements Process {
   readonly #exited = deferred();
-  readonly #writes: Deferred<void>[] = [];
+  readonly #input = new InputWindow();
   #link: { readonly lease: Lease; readonly channel: number } | undefined;
   #pid: number | undefined;
   #isPaused = false;
@@ -59,10 +59,8 @@ export class PtyProcess implements Process {
 
   write(bytes: Uint8Array): Promise<void> {
     if (!this.#link || this.#hasExited) return Promise.reject(new Error("the program has ended"));
-    const written = deferred();
-    this.#writes.push(written);
     this.#link.lease.connection.send(this.#link.channel, bytes);
-    return written.promise;
+    return this.#input.sent(bytes.length);
   }
 
   async resize(cols: number, rows: number): Promise<void> {
@@ -132,7 +130,7 @@ export class PtyProcess implements Process {
         this.sink.output(bytes);
       },
       message: (message) => {
-        if (message.type === "written") this.#writes.shift()?.resolve();
+        if (message.type === "written") this.#input.taken(message.frames ?? 1);
         if (message.type === "exit") this.#end({ code: message.code, signal: message.signal });
         if (message.type !== "gap") return;
         this.offset += message.lostBytes;
@@ -177,6 +175,6 @@ export class PtyProcess implements Process {
     this.#link?.lease.connection.closeChannel(this.#link.channel);
     this.#link?.lease.end();
     this.#link = undefined;
-    for (const write of this.#writes.splice(0)) write.resolve();
+    this.#input.taken(Number.POSITIVE_INFINITY);
   }
 }

@@ -9,7 +9,13 @@ import type { Socket } from "node:net";
  * A channel is one session, numbered by the daemon. The host speaks first, with `hello`. A host outlives
  * upgrades, so a daemon must speak every earlier version; each side ignores what it does not know.
  */
-export const PROTOCOL = 1;
+export const PROTOCOL = 2;
+
+/**
+ * The host reports input once programs have taken this much, so that a keystroke wakes the daemon only for
+ * its echo. The daemon sends on until more than this is unreported. Protocol 1 reported every frame.
+ */
+export const UNREPORTED_INPUT = 1024;
 
 export interface Program {
   readonly command: readonly string[];
@@ -41,8 +47,8 @@ export type ToHost = Request | { type: "pause" } | { type: "resume" } | { type: 
 export type FromHost =
   | { type: "hello"; protocol: number; pid: number }
   | { type: "reply"; id: number; result?: object; error?: string }
-  /** One input frame has been taken by the program. */
-  | { type: "written" }
+  /** So many more input frames, or else one, have been taken by the program. */
+  | { type: "written"; frames?: number }
   | { type: "gap"; lostBytes: number }
   | { type: "exit"; code: number | null; signal: string | null };
 
@@ -53,56 +59,61 @@ export interface FrameListener<Message> {
 
 const HEAD_BYTES = 9;
 const LARGEST_PAYLOAD = 64 * 1024 * 1024;
+/** Up to this size, a copy costs less than a write in two parts. */
+const SMALL_PAYLOAD = 2048;
 const [MESSAGE, BYTES] = [0, 1];
 
-/** Gives false when the socket wants no more until it has drained. */
-export function writeFrame(
-  socket: Socket,
-  channel: number,
-  content: ToHost | FromHost | Uint8Array,
-): boolean {
+export function writeFrame(socket: Socket, channel: number, content: ToHost | FromHost | Uint8Array): void {
+  if (!socket.writable) return;
   const isBytes = content instanceof Uint8Array;
   const payload = isBytes ? content : Buffer.from(JSON.stringify(content));
-  const head = Buffer.allocUnsafe(HEAD_BYTES);
-  head.writeUInt32BE(payload.length, 0);
-  head.writeUInt8(isBytes ? BYTES : MESSAGE, 4);
-  head.writeUInt32BE(channel, 5);
-  if (!socket.writable) return false;
+  const isSmall = payload.length <= SMALL_PAYLOAD;
+  const frame = Buffer.allocUnsafe(HEAD_BYTES + (isSmall ? payload.length : 0));
+  frame.writeUInt32BE(payload.length, 0);
+  frame[4] = isBytes ? BYTES : MESSAGE;
+  frame.writeUInt32BE(channel, 5);
+  if (isSmall) {
+    frame.set(payload, HEAD_BYTES);
+    socket.write(frame);
+    return;
+  }
   socket.cork();
-  socket.write(head);
+  socket.write(frame);
   socket.write(payload);
   socket.uncork();
-  return !socket.writableNeedDrain;
 }
 
-/** Cuts a stream into frames. `push` throws if the stream is not this protocol. */
+/** Cuts a stream into frames. `push` keeps nothing of its chunk, and throws if the stream is not this protocol. */
 export class FrameReader<Message> {
-  #pieces: Buffer[] = [];
-  #length = 0;
-  #needed = HEAD_BYTES;
+  readonly #head = Buffer.alloc(HEAD_BYTES);
+  /** The head or a payload, and how much of it has come. */
+  #part = this.#head;
+  #filled = 0;
 
   constructor(private readonly listener: FrameListener<Message>) {}
 
   push(chunk: Buffer): void {
-    this.#pieces.push(chunk);
-    this.#length += chunk.length;
-    if (this.#length < this.#needed) return;
-
-    let rest = this.#pieces.length === 1 ? chunk : Buffer.concat(this.#pieces, this.#length);
-    for (;;) {
-      this.#needed = HEAD_BYTES + (rest.length < HEAD_BYTES ? 0 : rest.readUInt32BE(0));
-      if (this.#needed > LARGEST_PAYLOAD) throw new Error("a frame is impossibly large");
-      if (rest.length < this.#needed) break;
-      const [kind, channel, payload] = [
-        rest[4],
-        rest.readUInt32BE(5),
-        rest.subarray(HEAD_BYTES, this.#needed),
-      ];
-      rest = rest.subarray(this.#needed);
-      if (kind === BYTES) this.listener.bytes(channel, payload);
-      else if (kind === MESSAGE) this.listener.message(channel, JSON.parse(payload.toString()));
+    for (let at = 0; ; ) {
+      const part = this.#part;
+      const copied = chunk.copy(part, this.#filled, at);
+      at += copied;
+      this.#filled += copied;
+      if (this.#filled < part.length) return;
+      this.#filled = 0;
+      this.#part = part === this.#head ? this.#newPayload() : this.#head;
+      if (part !== this.#head) this.#deliver(part);
     }
-    this.#pieces = rest.length > 0 ? [rest] : [];
-    this.#length = rest.length;
+  }
+
+  #newPayload(): Buffer<ArrayBuffer> {
+    const length = this.#head.readUInt32BE(0);
+    if (length > LARGEST_PAYLOAD) throw new Error("a frame is impossibly large");
+    return Buffer.allocUnsafe(length);
+  }
+
+  #deliver(payload: Buffer): void {
+    const [kind, channel] = [this.#head[4], this.#head.readUInt32BE(5)];
+    if (kind === BYTES) this.listener.bytes(channel, payload);
+    else if (kind === MESSAGE) this.listener.message(channel, JSON.parse(payload.toString()));
   }
 }

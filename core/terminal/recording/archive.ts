@@ -29,8 +29,9 @@ export class Archive {
   storedOffset: number;
 
   #checkpointed: { readonly offset: number; readonly segment: number };
-  /** A checkpoint that the disk would not take. */
+  /** A checkpoint that is being written, or that the disk would not take. */
   #unsaved: { readonly checkpoint: Checkpoint; readonly covered: number } | undefined;
+  #saving = Promise.resolve();
   #saveTimer: NodeJS.Timeout | undefined;
   /** How many changes the recording has missed, and how many of those a checkpoint covers. */
   #unrecorded = 0;
@@ -64,8 +65,11 @@ export class Archive {
     if (this.#isClosed) return "no";
     if (this.recording.openBytes >= Math.min(LARGEST_SEGMENT, this.options.recording.sessionSize / 4))
       return "now";
-    return this.#unrecorded > (this.#unsaved?.covered ?? this.#covered) ||
-      this.offset - this.#checkpointed.offset >= WORTH_A_CHECKPOINT
+    const { covered, checkpoint } = this.#unsaved ?? {
+      covered: this.#covered,
+      checkpoint: this.#checkpointed,
+    };
+    return this.#unrecorded > covered || this.offset - checkpoint.offset >= WORTH_A_CHECKPOINT
       ? "soon"
       : "no";
   }
@@ -99,26 +103,13 @@ export class Archive {
     const position = { offset: this.offset, segment: this.recording.endSegment() };
     const covered = this.#unrecorded;
     this.#unsaved = { checkpoint: { ...(await snapshot), ...position }, covered };
-    this.save();
+    await this.save();
   }
 
   /** Writes the latest checkpoint, if it is not on disk yet. If the disk refuses, it tries again by itself. */
-  save(): void {
-    clearTimeout(this.#saveTimer);
-    if (!this.#unsaved || this.#isClosed) return;
-    const { checkpoint, covered } = this.#unsaved;
-    try {
-      writeCheckpoint(this.options.folder, checkpoint);
-      this.#unsaved = undefined;
-      this.#checkpointed = { offset: checkpoint.offset, segment: checkpoint.segment };
-      this.#covered = covered;
-      this.storedOffset = Math.max(this.storedOffset, checkpoint.offset);
-      this.trim(this.options.recording.sessionSize * 0.75);
-      this.options.warn("screen", undefined);
-    } catch (error) {
-      this.#saveTimer = setTimeout(() => this.save(), RETRY_MS).unref();
-      this.options.warn("screen", `the screen cannot be saved: ${messageOf(error)}`);
-    }
+  save(): Promise<void> {
+    this.#saving = this.#saving.then(() => this.#write());
+    return this.#saving;
   }
 
   /** Drops the oldest segments that the screen no longer needs, until the recording is within `bytes` or has one left. */
@@ -133,6 +124,25 @@ export class Archive {
   close(): void {
     this.#isClosed = true;
     this.recording.endSegment();
+  }
+
+  async #write(): Promise<void> {
+    clearTimeout(this.#saveTimer);
+    const unsaved = this.#unsaved;
+    if (!unsaved || this.#isClosed) return;
+    const { checkpoint, covered } = unsaved;
+    try {
+      await writeCheckpoint(this.options.folder, checkpoint);
+      if (this.#unsaved === unsaved) this.#unsaved = undefined;
+      this.#checkpointed = { offset: checkpoint.offset, segment: checkpoint.segment };
+      this.#covered = covered;
+      this.storedOffset = Math.max(this.storedOffset, checkpoint.offset);
+      this.trim(this.options.recording.sessionSize * 0.75);
+      this.options.warn("screen", undefined);
+    } catch (error) {
+      this.#saveTimer = setTimeout(() => void this.save(), RETRY_MS).unref();
+      this.options.warn("screen", `the screen cannot be saved: ${messageOf(error)}`);
+    }
   }
 
   #record(change: Change): boolean {

@@ -1,4 +1,5 @@
-import { mkdirSync, readFileSync, renameSync, writeFileSync } from "node:fs";
+import { readFileSync } from "node:fs";
+import { mkdir, rename, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { z } from "zod";
 import type { Snapshot } from "../emulator/emulator.js";
@@ -23,16 +24,15 @@ const format1 = z.object({
   screen: z.string(),
 });
 
-export function writeCheckpoint(folder: string, { bytes, ...rest }: Checkpoint): void {
-  const stored: z.input<typeof format1> = {
-    format: 1,
-    ...rest,
-    screen: Buffer.from(bytes).toString("base64"),
-  };
+export async function writeCheckpoint(folder: string, { bytes, ...rest }: Checkpoint): Promise<void> {
+  const stored: z.input<typeof format1> = { format: 1, ...rest, screen: "" };
+  // Base64 needs no escapes, and looking for them in a full history would hold up every session's output.
+  const screen = Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length).toString("base64");
+  const text = `${JSON.stringify(stored).slice(0, -2)}${screen}"}`;
   const path = join(folder, FILE);
-  mkdirSync(folder, { recursive: true, mode: 0o700 });
-  writeFileSync(`${path}.new`, JSON.stringify(stored), { mode: 0o600 });
-  renameSync(`${path}.new`, path);
+  await mkdir(folder, { recursive: true, mode: 0o700 });
+  await writeFile(`${path}.new`, text, { mode: 0o600, encoding: "latin1" });
+  await rename(`${path}.new`, path);
 }
 
 /** Throws if the file is there but damaged. */

@@ -1,4 +1,5 @@
 import {
+  close,
   closeSync,
   mkdirSync,
   openSync,
@@ -95,7 +96,13 @@ export class Recording {
   }
 
   remove(number: number): void {
-    rmSync(this.#path(number), { force: true });
+    // Freeing a large file takes milliseconds. While it is open, that is left to the close, on another thread.
+    const fd = ifPresent(() => openSync(this.#path(number), "r"));
+    try {
+      rmSync(this.#path(number), { force: true });
+    } finally {
+      if (fd !== undefined) close(fd);
+    }
     this.#segments.delete(number);
   }
 

@@ -51,7 +51,9 @@ export class ScreenThread {
 
   #start(): Worker {
     // The flags of a program that embeds agentd, such as --input-type, may not suit a worker.
-    return new Worker(new URL("./worker.js", import.meta.url), { execArgv: [] })
+    // With a small nursery, spent output is freed in short, frequent collections.
+    const options = { execArgv: [], resourceLimits: { maxYoungGenerationSizeMb: 6 } };
+    return new Worker(new URL("./worker.js", import.meta.url), options)
       .on("message", (message: FromWorker) => this.#receive(message))
       .on("error", (err) =>
         this.log.error({ err }, "the screen thread failed; screens reload from their records"),

@@ -1,5 +1,13 @@
 import type { Socket } from "node:net";
-import { FrameReader, type FromHost, PROTOCOL, type Request, type ToHost, writeFrame } from "../protocol.js";
+import {
+  FrameReader,
+  type FromHost,
+  PROTOCOL,
+  type Request,
+  type ToHost,
+  UNREPORTED_INPUT,
+  writeFrame,
+} from "../protocol.js";
 import { Backlog } from "./backlog.js";
 import type { Spawn } from "./child.js";
 import { HostedSession, type Outlet } from "./hosted-session.js";
@@ -18,6 +26,8 @@ interface Channel {
   readonly id: string;
   readonly session: HostedSession;
   readonly outlet: Outlet;
+  /** Input that the program has taken, and the daemon has not been told of. */
+  unreported: { frames: number; bytes: number };
 }
 
 /** The host's side of one daemon's connection. */
@@ -32,12 +42,7 @@ export class DaemonLink {
   ) {
     const reader = new FrameReader<ToHost>({
       message: (number, message) => this.#receive(number, message),
-      bytes: (number, bytes) => {
-        const written = (): void => this.#send(number, { type: "written" });
-        const channel = this.#channels.get(number);
-        if (channel) channel.session.child.write(bytes, written);
-        else written();
-      },
+      bytes: (number, bytes) => this.#write(number, bytes),
     });
     socket.on("data", (chunk: Buffer) => {
       try {
@@ -58,6 +63,20 @@ export class DaemonLink {
   #send(channel: number, content: FromHost | Uint8Array): void {
     writeFrame(this.socket, channel, content);
     if (this.#isFull) this.#stall ??= setTimeout(() => this.#setStalled(true), STALL_MS);
+  }
+
+  #write(number: number, input: Buffer): void {
+    const channel = this.#channels.get(number);
+    if (!channel) {
+      this.#send(number, { type: "written" });
+      return;
+    }
+    channel.session.child.write(input, () => {
+      const [frames, bytes] = [channel.unreported.frames + 1, channel.unreported.bytes + input.length];
+      const isDue = bytes >= UNREPORTED_INPUT;
+      channel.unreported = isDue ? { frames: 0, bytes: 0 } : { frames, bytes };
+      if (isDue) this.#send(number, { type: "written", frames });
+    });
   }
 
   get #isFull(): boolean {
@@ -151,7 +170,7 @@ export class DaemonLink {
     };
     const former = this.#channels.get(number);
     former?.session.detach(former.outlet);
-    this.#channels.set(number, { id, session, outlet });
+    this.#channels.set(number, { id, session, outlet, unreported: { frames: 0, bytes: 0 } });
     session.attach(outlet, offset, () => reply({ pid: session.child.pid }));
   }
 }

@@ -7,6 +7,8 @@ const MOST_UNSENT = 4 * BLOCK;
 /** Output that comes faster than this many bytes in a batch's time is sent in batches. */
 const QUIET_BYTES = 1024;
 const BATCH_MS = 1;
+/** A flood is sent a whole block at a time, and its end after this long. */
+const FLOOD_END_MS = 3;
 
 /** One channel to the daemon. */
 export interface Outlet {
@@ -80,18 +82,18 @@ export class HostedSession {
   }
 
   /** Sends what the daemon has room for, and holds the program back only while a daemon is there to catch up. */
-  pump(): void {
+  pump(upTo = this.backlog.end): void {
     const reader = this.#reader;
-    if (reader) this.#send(reader);
+    if (reader) this.#send(reader, upTo);
     const shouldRead = !reader || reader.outlet.isStalled || this.backlog.end - reader.sent < MOST_UNSENT;
     if (shouldRead !== this.#isReading && this.isAlive) this.child.setReading(shouldRead);
     this.#isReading = shouldRead;
   }
 
-  #send(reader: Reader): void {
+  #send(reader: Reader, upTo: number): void {
     const { backlog } = this;
     const { outlet } = reader;
-    while (reader.sent < backlog.end && !reader.isPaused && !outlet.isFull) {
+    while (reader.sent < upTo && !reader.isPaused && !outlet.isFull) {
       if (reader.sent < backlog.start) {
         outlet.send({ type: "gap", lostBytes: backlog.start - reader.sent });
         reader.sent = backlog.start;
@@ -112,14 +114,21 @@ export class HostedSession {
   }
 
   #output(bytes: Buffer): void {
-    const hadBlocks = Math.floor(this.backlog.end / BLOCK);
     this.backlog.append(bytes);
     this.#burst += bytes.length;
-    if (this.#burst <= QUIET_BYTES || Math.floor(this.backlog.end / BLOCK) > hadBlocks) this.pump();
-    this.#batch ??= setTimeout(() => {
-      this.#batch = undefined;
-      this.#burst = 0;
-      this.pump();
-    }, BATCH_MS);
+    const inLastBlock = this.backlog.end % BLOCK;
+    if (this.#burst <= QUIET_BYTES) this.pump();
+    else if (inLastBlock < bytes.length) {
+      this.pump(this.backlog.end - inLastBlock);
+      clearTimeout(this.#batch);
+      this.#batch = setTimeout(this.#endBatch, FLOOD_END_MS);
+    }
+    this.#batch ??= setTimeout(this.#endBatch, BATCH_MS);
   }
+
+  readonly #endBatch = (): void => {
+    this.#batch = undefined;
+    this.#burst = 0;
+    this.pump();
+  };
 }
