@@ -7,7 +7,7 @@ const childProcess = require("node:child_process");
 const { syncBuiltinESMExports } = require("node:module");
 const { createServer } = require("node:net");
 const { join } = require("node:path");
-const { setFlagsFromString } = require("node:v8");
+const { getHeapSpaceStatistics, setFlagsFromString } = require("node:v8");
 const { runInNewContext } = require("node:vm");
 const threads = require("node:worker_threads");
 
@@ -31,7 +31,9 @@ createServer((socket) => {
   collectGarbage();
   collectGarbage();
   const { heapUsed, external } = process.memoryUsage();
-  socket.end(String(heapUsed + external));
+  // Compiled code grows for as long as functions become hot, and is no leak.
+  const code = getHeapSpaceStatistics().find(({ space_name }) => space_name === "code_space");
+  socket.end(String(heapUsed + external - code.space_used_size));
 })
   .listen(join(__dirname, `${process.pid}-${threads.threadId}.sock`))
   .unref();
