@@ -47,6 +47,7 @@ export class Attachment {
   readonly #detached = new AbortController();
   #socket: Socket | undefined;
   #size: Size | undefined;
+  #drawn = 0;
 
   /** Resolves with the exit, or with undefined after `close`. Rejects if the daemon is lost for good. */
   readonly done: Promise<Ending | undefined> = this.#done.promise;
@@ -122,9 +123,18 @@ export class Attachment {
   #draw(bytes: Uint8Array): void {
     const socket = this.#socket;
     Promise.resolve(this.options.onOutput(bytes)).then(
-      () => socket === this.#socket && this.#send({ type: "ack", bytes: bytes.length }),
+      () => socket === this.#socket && this.#ack(bytes.length),
       (error: unknown) => this.#fail(error),
     );
+  }
+
+  /** What is drawn in one turn is acknowledged as one, which tells the daemon how much a turn can take. */
+  #ack(bytes: number): void {
+    this.#drawn += bytes;
+    queueMicrotask(() => {
+      if (this.#drawn > 0) this.#send({ type: "ack", bytes: this.#drawn });
+      this.#drawn = 0;
+    });
   }
 
   #fail(error: unknown): void {

@@ -22,6 +22,8 @@ export class AckWindow {
   #size = WIDEST_WINDOW;
   #unacked = 0;
   #roundTripMs = Number.POSITIVE_INFINITY;
+  /** Of late: it is halved at each probe. */
+  #largestAck = 0;
   #probe: Probe | undefined;
 
   constructor(private readonly followsPace: boolean) {}
@@ -49,12 +51,14 @@ export class AckWindow {
   acked(bytes: number, now: number): boolean {
     const drawn = Math.min(bytes, this.#unacked);
     this.#unacked -= drawn;
+    this.#largestAck = Math.max(this.#largestAck, drawn);
     const probe = this.#probe;
     if (probe) probe.left -= drawn;
     if (probe && probe.left <= 0) {
       this.#probe = undefined;
-      // A viewer that saves its acks up would wait for ever in a window smaller than one of them.
-      const least = Math.max(NARROWEST_WINDOW, 2 * drawn);
+      // A browser draws in turns, and some viewers save their acks up. Each needs room for its next lot.
+      const least = Math.max(NARROWEST_WINDOW, 2 * this.#largestAck);
+      this.#largestAck /= 2;
       this.#size = Math.min(Math.max(this.#fit(probe.bytes, now - probe.sentAt), least), WIDEST_WINDOW);
     }
     return drawn > 0;

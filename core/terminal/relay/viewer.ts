@@ -2,20 +2,19 @@ import { AgentdError, isAgentdError, messageOf } from "../../api/errors.js";
 import type { ServerFrame } from "../../api/terminal.js";
 import type { Snapshot } from "../emulator/emulator.js";
 import { AckWindow, WIDEST_WINDOW } from "./ack-window.js";
+import { CatchUp } from "./catch-up.js";
 import { type SnapshotSlot, ViewerQueue } from "./viewer-queue.js";
 
 /** Several frames are in flight, so that a viewer has the next to draw while its ack is on the way. */
 const FRAMES_IN_WINDOW = 4;
 /** A viewer this far behind skips ahead to a snapshot. */
 const MOST_QUEUED = 4 * 1024 * 1024;
+/** As does one this far behind, just after an interrupt: a snapshot of the screen is less to draw. */
+const MOST_QUEUED_IN_HURRY = 16 * 1024;
 /** A lossless viewer this far behind holds the program back. */
 const HOLD_BACK_AT = 1024 * 1024;
 /** Reached by a lossless viewer only where the program cannot be held back. */
 const MOST_QUEUED_LOSSLESS = 64 * 1024 * 1024;
-/** After an interrupt, a flood's tail is still on its way from the program. This is how long it is skipped. */
-const HURRY_MS = 1000;
-/** A viewer that has not skipped for this long gets its history back. */
-const CALM_MS = 300;
 
 /** A viewer's connection. */
 export interface ViewerSocket {
@@ -50,9 +49,7 @@ export class Viewer {
   #isDeaf = false;
   #snapshotsInMaking = 0;
   #stall: NodeJS.Timeout | undefined;
-  /** Runs for as long as the viewer's snapshots leave the history out. */
-  #historyDue: NodeJS.Timeout | undefined;
-  #hurriesUntil = 0;
+  #catchUp: CatchUp | undefined;
 
   constructor(
     private readonly socket: ViewerSocket,
@@ -69,7 +66,8 @@ export class Viewer {
     this.#queue.push(item);
     const { weight } = this.#queue;
     if (this.#phase === "behind") this.#skipAhead();
-    else if (weight > MOST_QUEUED && !this.options.lossless) this.#catchUp();
+    else if (weight > MOST_QUEUED && !this.options.lossless) this.#fallBehind();
+    else if (weight > MOST_QUEUED_IN_HURRY && this.#catchUp?.isHurried) this.#skipAhead();
     else if (weight > MOST_QUEUED_LOSSLESS) this.#failStalled();
     else this.#pump();
   }
@@ -96,9 +94,10 @@ export class Viewer {
 
   /** The viewer's person has interrupted the program, and wants to see what came of that. */
   hurry(): void {
-    if (!this.#isPrompt || !(this.#lags || this.#historyDue)) return;
-    this.#hurriesUntil = performance.now() + HURRY_MS;
-    this.#pump();
+    const lags = this.#queue.weight > this.#window.size;
+    if (!this.#isPrompt || !(lags || this.#catchUp)) return;
+    this.#beginCatchUp().hurry();
+    this.#skipAhead();
   }
 
   ack(bytes: number): void {
@@ -128,20 +127,25 @@ export class Viewer {
     return this.#unsent < WIDEST_WINDOW && (this.#isDeaf || this.#window.hasRoom);
   }
 
-  /** More is queued than it draws in a moment. */
-  get #lags(): boolean {
-    return this.#queue.weight > this.#window.size;
+  /** A screen alone is small, so in a hurry it does not wait for room. */
+  get #wantsSnapshot(): boolean {
+    if (this.#snapshotsInMaking > 0 || this.#catchUp?.isSettling) return false;
+    return this.#hasRoom || Boolean(this.#catchUp?.isHurried);
   }
 
-  #catchUp(): void {
-    if (this.#isPrompt)
-      this.#historyDue = this.#historyDue?.refresh() ?? setTimeout(() => this.#onCalm(), CALM_MS);
+  #fallBehind(): void {
+    if (this.#isPrompt) this.#beginCatchUp();
     this.#skipAhead();
   }
 
-  #onCalm(): void {
-    if (this.#phase === "behind" || this.#queue.first) this.#historyDue?.refresh();
-    else this.#restoreHistory();
+  #beginCatchUp(): CatchUp {
+    this.#catchUp ??= new CatchUp({
+      settled: () => this.#pump(),
+      calm: () => {
+        if (this.#phase === "live" && !this.#queue.first) this.#restoreHistory();
+      },
+    });
+    return this.#catchUp;
   }
 
   /** Call this with no output queued. */
@@ -151,13 +155,13 @@ export class Viewer {
   }
 
   #endCatchUp(): void {
-    clearTimeout(this.#historyDue);
-    this.#historyDue = undefined;
-    this.#hurriesUntil = 0;
+    this.#catchUp?.end();
+    this.#catchUp = undefined;
   }
 
   #skipAhead(): void {
     this.#phase = "behind";
+    this.#catchUp?.skipped();
     this.#queue.dropOutput();
     this.#pump();
   }
@@ -165,7 +169,7 @@ export class Viewer {
   #reserveSnapshot(): SnapshotSlot {
     const slot: SnapshotSlot = { type: "slot" };
     this.#snapshotsInMaking++;
-    this.options.snapshot(this.#historyDue === undefined).then(
+    this.options.snapshot(!this.#catchUp).then(
       (snapshot) => {
         this.#snapshotsInMaking--;
         slot.snapshot = snapshot;
@@ -178,7 +182,7 @@ export class Viewer {
   }
 
   #pump(): void {
-    if (this.#phase === "behind" && this.#hasRoom && this.#snapshotsInMaking === 0) {
+    if (this.#phase === "behind" && this.#wantsSnapshot) {
       this.#phase = "live";
       this.#queue.unshift(this.#reserveSnapshot());
     }
@@ -191,15 +195,14 @@ export class Viewer {
     if (item === undefined || this.#unsent >= WIDEST_WINDOW) return false;
     if (item instanceof Uint8Array) {
       if (!this.#hasRoom) return false;
-      if (this.#lags && performance.now() < this.#hurriesUntil) this.#catchUp();
-      else this.#send(this.#queue.takeOutput(this.#window.size / FRAMES_IN_WINDOW));
+      this.#send(this.#queue.takeOutput(this.#window.size / FRAMES_IN_WINDOW));
     } else if (item.type === "slot") {
       if (!item.snapshot) return false;
       const { cols, rows, bytes } = item.snapshot;
       this.#queue.shift();
       this.#send(JSON.stringify({ type: "snapshot", cols, rows } satisfies ServerFrame));
       this.#send(bytes);
-    } else if (item.type === "exit" && this.#historyDue) {
+    } else if (item.type === "exit" && this.#catchUp) {
       this.#restoreHistory();
     } else if (item.type === "exit") {
       this.close();

@@ -43,7 +43,7 @@ describe("a viewer's window", () => {
     (roundTripMs, bytesPerMs) => {
       const got = flood(new AckWindow(true), { roundTripMs, bytesPerMs });
       expect(got.bytesPerMs).toBeGreaterThan(0.9 * bytesPerMs);
-      expect(got.waitMs).toBeLessThan(25 + 1.5 * roundTripMs);
+      expect(got.waitMs).toBeLessThan(25 + 2 * roundTripMs);
     },
   );
 

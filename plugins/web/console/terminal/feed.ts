@@ -4,6 +4,7 @@ import type { Attachment, AttachOptions, ServerFrame, Size } from "agentd/client
 import { isAgentdError } from "agentd/client";
 import { impatientClient } from "../state/client.js";
 import { connections, status } from "../state/store.js";
+import { WriteQueue } from "./write-queue.js";
 
 const RETRY_MS = { first: 200, longest: 3000 };
 /**
@@ -32,6 +33,7 @@ interface FeedOptions {
 /** Keeps an xterm.js showing a session, at the session's size, over outages of any length. */
 export class Feed {
   readonly state = signal<FeedState>({ phase: "connecting" });
+  readonly #writes: WriteQueue;
   readonly #unwatch: () => void;
   #attachment: Attachment | undefined;
   #attempt = new AbortController();
@@ -42,6 +44,7 @@ export class Feed {
     private readonly terminal: Terminal,
     private readonly options: FeedOptions,
   ) {
+    this.#writes = new WriteQueue(terminal);
     this.#unwatch = effect(() => {
       const isOnline = link.value !== undefined;
       if (this.state.peek().phase === "ended") return;
@@ -93,7 +96,7 @@ export class Feed {
 
   async #follow(stale: AbortSignal): Promise<void> {
     stale.throwIfAborted();
-    const { terminal, options } = this;
+    const { options } = this;
     let snapshot: Size | undefined;
     const attachment = await impatientClient.sessions.attach(this.id, {
       ...options.joinAs(),
@@ -104,9 +107,9 @@ export class Feed {
       },
       onOutput: (bytes) => {
         if (snapshot) this.#redraw(snapshot, bytes, stale);
-        else terminal.write(bytes);
+        else this.#writes.write(bytes);
         snapshot = undefined;
-        return new Promise((parsed) => terminal.write("", parsed));
+        return new Promise((parsed) => this.#writes.write("", parsed));
       },
       onReconnecting: () => this.#retry(),
     });
@@ -121,7 +124,7 @@ export class Feed {
 
   /** xterm.js parses later than it is written to, and a size must not overtake the output before it. */
   #inTurn(stale: AbortSignal, step: () => void): void {
-    this.terminal.write("", () => stale.aborted || step());
+    this.#writes.write("", () => stale.aborted || step());
   }
 
   #resize({ cols, rows }: Size): void {
@@ -133,9 +136,10 @@ export class Feed {
   #redraw(size: Size, bytes: Uint8Array, stale: AbortSignal): void {
     const { terminal } = this;
     const back = terminal.buffer.active.baseY - terminal.buffer.active.viewportY;
-    terminal.write(RESET);
+    this.#writes.skip();
+    this.#writes.write(RESET);
     this.#inTurn(stale, () => terminal.resize(size.cols, size.rows));
-    terminal.write(bytes);
+    this.#writes.write(bytes);
     this.#inTurn(stale, () => {
       if (back > 0) terminal.scrollToLine(Math.max(0, terminal.buffer.active.baseY - back));
       this.#pause = RETRY_MS.first;
