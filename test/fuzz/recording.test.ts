@@ -1,10 +1,12 @@
 import { crc32 } from "node:zlib";
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
+import { asciicastOf } from "../../core/terminal/recording/asciicast.js";
 import { decodeSegment, encodeHeader, encodeRecord } from "../../core/terminal/recording/segment-format.js";
+import { readCast } from "../../plugins/web/console/replay/cast.js";
 import { fuzz } from "./fuzz.js";
 import { damaged } from "./mutation.js";
-import { anyByte, bigEndian, bytesOf, latin1, soup } from "./streams.js";
+import { anyByte, bigEndian, bytesOf, cuts, inPieces, latin1, soup } from "./streams.js";
 
 describe("a segment", () => {
   const bytes = soup(anyByte).map(bytesOf);
@@ -81,3 +83,23 @@ describe("a segment", () => {
     },
   );
 });
+
+fuzz(
+  "the console reads from a cast the text that was recorded, wherever records and reads cut it",
+  { text: soup("\ufeff", "é", "😀", "\r\n", "\u2028", "\x1b[1m", "\0", '"', "\\"), recorded: cuts, cuts },
+  async ({ text, recorded, cuts }) => {
+    const size = { cols: 80, rows: 24 };
+    const records = inPieces(Buffer.from(text), recorded).map((bytes, at) => ({
+      kind: "output",
+      bytes,
+      at: at * 10,
+    }));
+    const recording = { numbers: [1], read: () => ({ size, offset: 0, records }) };
+    let file = "";
+    for await (const chunk of asciicastOf(recording, { size, startedAt: 0, title: text, outputBytes: 0 }))
+      file += chunk;
+    const { events } = await readCast(inPieces(Buffer.from(file), cuts), () => {});
+    expect(events.map((event) => event.text).join("")).toBe(text);
+  },
+  60,
+);

@@ -134,7 +134,7 @@ describe.skipIf(!has("sshd"))("as OpenSSH does,", () => {
 
   fuzz(
     "known_hosts gives a host its lines",
-    { file: listOf(entry, "\n", 12), knownAs: one("web", "db.test", "[web]:2222") },
+    { file: listOf(entry, "\n", 60), knownAs: one("web", "db.test", "[web]:2222") },
     ({ file, knownAs }) => {
       const path = saved("known_hosts", `${file}\n`);
       const { stdout } = spawnSync("ssh-keygen", ["-F", knownAs, "-f", path], { encoding: "utf8" });
