@@ -1,6 +1,7 @@
 import fc from "fast-check";
-import { describe, expect, test } from "vitest";
+import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { Composer } from "../../core/agents/structured/composer.js";
+import { ApprovalBanner } from "../../core/cli/attach/approval-banner.js";
 import { DetachKey } from "../../core/cli/attach/detach-key.js";
 import { encodeKey } from "../../core/terminal/keys.js";
 import { ReplyFilter } from "../../core/terminal/relay/reply-filter.js";
@@ -79,6 +80,24 @@ describe("the detach key", () => {
   test("still works after a paste whose end came in two reads", () => {
     expect(finds(pasted("text"), [13], "\x1d")).toEqual([true, 0]);
   });
+});
+
+test("only its two keys answer an approval's banner", () => {
+  onTestFinished(() => void vi.restoreAllMocks());
+  vi.spyOn(process.stdout, "write").mockReturnValue(true);
+  const clock = vi.spyOn(performance, "now").mockReturnValue(0);
+  const banner = new ApprovalBanner();
+  banner.update({
+    id: "a",
+    state: "pending",
+    kind: "command",
+    command: "true",
+    why: "",
+    risk: { level: "high" },
+  });
+  clock.mockReturnValue(1000);
+  const answers = ["\x19", "\x0e", "constructor"].map((input) => banner.answerOf(bytesOf(input))?.decision);
+  expect(answers).toEqual(["approve", "deny", undefined]);
 });
 
 describe("the composer", () => {
