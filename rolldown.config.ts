@@ -1,19 +1,24 @@
 /**
  * Joins agentd's own modules into a few files, as Node.js spends a millisecond on each file that it imports.
- * Libraries stay outside. Whatever is found by its path has the same one in dist/ as in the source, and no
- * name has a hash, so that a running daemon still finds its files after an upgrade.
+ * Whatever is found by its path has the same one in dist/ as in the source, and no name has a hash, so that
+ * a running daemon still finds its files after an upgrade.
  */
 
+import { readFileSync } from "node:fs";
 import { dirname, relative } from "node:path";
-import { defineConfig, type Plugin, type RolldownOptions } from "rolldown";
+import { defineConfig, type OutputOptions, type Plugin, type RolldownOptions } from "rolldown";
 import { BUILT_INS } from "./config/built-ins.ts";
 import manifest from "./package.json" with { type: "json" };
 
+const NAMED_FILES = [
+  ...Object.values(manifest.bin),
+  ...Object.values(manifest.exports).flatMap((target) => (typeof target === "string" ? [] : target.default)),
+  ...Object.values(manifest.imports["#transport"]),
+];
+
 /** What package.json names, and what the core imports by its URL. They share one copy of each module. */
 const ENTRIES = [
-  ...(JSON.stringify([manifest.bin, manifest.exports, manifest.imports]).match(
-    /(?<=dist\/)[\w/-]+(?=\.js")/g,
-  ) ?? []),
+  ...NAMED_FILES.map((file) => relative("dist", file).replace(/\.js$/, "")),
   ...BUILT_INS.map((name) => `plugins/${name}/index`),
   "plugins/mcp/stdio",
   "plugins/worktree/commands",
@@ -29,23 +34,24 @@ const PROGRAMS = [
   "plugins/tmux/keeper",
 ];
 
-/** Small modules that nearly every command needs, which would otherwise be a file each. They import no library. */
-const GROUPS = [
-  { name: "client", test: /core\/client\/index/ },
-  {
-    name: "installation",
-    test: /(config\/(built-in|folders)|api\/(version|levels|roles|shell-quoting)|daemon-record|owner-token)/,
-  },
-  { name: "cli", test: /core\/cli\/(arguments|connect|exit-status|output|table|usage-text)\.ts/ },
-];
+/** What nearly every command loads. Each group becomes one file, with whatever else its modules import. */
+const GROUPS = {
+  client: /^core\/client\/(index|transport)\.js/,
+  installation:
+    /^(config\/(built-in|folders)|core\/(api\/(levels|version)|store\/daemon-record|access\/owner-token))/,
+  cli: /^core\/cli\/(arguments|connect|exit-status|output|table|usage-text)\.js/,
+};
 
-const COMMONJS = /^(node:|@xterm\/|(commander|fastest-levenshtein|libsql|pino|tsyringe|ws)$)/;
+/** Libraries stay outside, but for the code that decorators compile to, and commander, for which every command would wait. */
+const EXTERNAL = /^(?![./]|.?@oxc-project|commander$)/;
+
+const COMMONJS = /^(node:|@xterm\/|(fastest-levenshtein|libsql|pino|tsyringe|ws)$)/;
 
 const builtPathOf = (source: string): string => relative(import.meta.dirname, source).replace(/\.ts$/, ".js");
 
 /** Keeps the meaning of `import.meta.url` in a module that has moved to a file in another folder. */
-const ownUrls: Plugin = {
-  name: "own-urls",
+const keepOwnUrls: Plugin = {
+  name: "keep-own-urls",
   transform: (code, id) => code.replaceAll("import.meta.url", `OWN_URL("${builtPathOf(id)}")`),
   renderChunk: (code, { fileName }) =>
     code.replace(/OWN_URL\("(.+?)"\)/g, (_call, path: string) =>
@@ -73,22 +79,30 @@ const requireCommonJs: Plugin = {
   },
 };
 
-function bundle(modules: readonly string[], output: RolldownOptions["output"]): RolldownOptions {
+function bundle(modules: readonly string[], output: OutputOptions): RolldownOptions {
   return {
     input: Object.fromEntries(modules.map((path) => [path, `./${path}.ts`])),
     platform: "node",
-    // Every package, but for the functions that decorators are compiled to.
-    external: /^(?![./]|.?@oxc-project)/,
-    plugins: [ownUrls, requireCommonJs],
+    external: EXTERNAL,
+    plugins: [keepOwnUrls, requireCommonJs],
     output: { dir: "dist", minify: false, minifyInternalExports: false, ...output },
   };
 }
 
 export default defineConfig([
   bundle(ENTRIES, {
-    codeSplitting: { groups: GROUPS },
+    codeSplitting: {
+      groups: Object.entries(GROUPS).map(([name, paths]) => ({
+        name,
+        test: (id) => paths.test(builtPathOf(id)),
+      })),
+    },
     chunkFileNames: ({ facadeModuleId }) =>
       facadeModuleId ? builtPathOf(facadeModuleId) : "shared/[name].js",
+    footer: ({ moduleIds }) =>
+      moduleIds.some((id) => id.includes("node_modules/commander/"))
+        ? `/*! This file includes commander.\n\n${readFileSync("node_modules/commander/LICENSE", "utf8")}*/`
+        : "",
   }),
   ...PROGRAMS.map((program) => bundle([program], { codeSplitting: false })),
 ]);

@@ -105,7 +105,7 @@ test("the client's browser build imports no package and no Node.js module", () =
   const reachable = new Set(["dist/core/client/index.js", "dist/core/client/transport-browser.js"]);
   for (const path of reachable) {
     for (const [, specifier] of readFileSync(join(ROOT, path), "utf8").matchAll(
-      /(?:from |import\()"([^"#]+)"/g,
+      /(?:from |import\(|getBuiltinModule\()"([^"#]+)"/g,
     )) {
       expect(specifier, path).toMatch(/^\./);
       reachable.add(join(dirname(path), specifier));

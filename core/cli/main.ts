@@ -17,7 +17,7 @@ const closeHungUp = (): void => terminals.filter((fd) => !isatty(fd)).forEach((f
 process.on("exit", closeHungUp);
 
 try {
-  await buildProgram().parseAsync();
+  await buildProgram(process.argv[2]).parseAsync();
 } catch (error) {
   printError(error);
   process.exitCode = isAgentdError(error) && error.code === "program_not_found" ? NOT_FOUND_STATUS : 1;

@@ -21,8 +21,12 @@ export function paint(style: Style, text: string, stream: NodeJS.WriteStream = p
   return hasColour && text ? `\x1b[${STYLES[style]}m${text}\x1b[0m` : text;
 }
 
+/** Most text is visible ASCII, and is spared the patterns of Unicode classes, which are slow to compile. */
+export const isPlain = (text: string): boolean => !/[^ -~]/.test(text);
+
 /** Text from a session or a plugin, made unable to move the cursor, send the terminal a command, or reorder itself. */
 export function printable(text: string): string {
+  if (isPlain(text)) return text;
   return text.replace(/\p{Cc}|\p{Bidi_Control}/gu, (char) => {
     const code = char.charCodeAt(0).toString(16).padStart(2, "0");
     return { "\n": "\\n", "\r": "\\r" }[char] ?? (code.length > 2 ? `\\u{${code}}` : `\\x${code}`);

@@ -4,6 +4,7 @@ import { action, declarerOn } from "./declare.js";
 
 /** The commands that built-in plugins bring. */
 export function addPluginCommands(program: Command): void {
+  program.commandsGroup("Git:");
   for (const declared of PLUGIN_COMMANDS) {
     const command = declarerOn(program)(declared.name, declared.description, ...declared.examples);
     for (const argument of declared.args) command.argument(...argument);

@@ -1,10 +1,11 @@
-import { paint, print, printable, type Style } from "./output.js";
+import { isPlain, paint, print, printable, type Style } from "./output.js";
 
 export type Cell = string | readonly [text: string, style: Style];
 
 const WIDE = /\p{Emoji_Presentation}|[\u1100-\u115f\u2e80-\ua4cf\uac00-\ud7a3\uf900-\ufaff\uff00-\uff60]/gu;
 
 function widthOf(text: string): number {
+  if (isPlain(text)) return text.length;
   return [...text.replace(/\p{M}|\p{Cf}/gu, "")].length + (text.match(WIDE)?.length ?? 0);
 }
 

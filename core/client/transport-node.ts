@@ -11,14 +11,13 @@ interface Line {
 }
 
 /** Each client keeps its own connections, so that a new one never gets those of a daemon that has stopped. */
-const lines = new WeakMap<Endpoint, Promise<Line>>();
+const lines = new WeakMap<Endpoint, Line>();
 
-function lineTo(endpoint: Endpoint): Promise<Line> {
-  const line =
-    lines.get(endpoint) ??
-    (endpoint.url.startsWith("https:") ? import("node:https") : import("node:http")).then(
-      ({ request, Agent }) => ({ request, agent: new Agent({ keepAlive: true, timeout: IDLE_MS }) }),
-    );
+function lineTo(endpoint: Endpoint): Line {
+  const { request, Agent } = process.getBuiltinModule(
+    endpoint.url.startsWith("https:") ? "node:https" : "node:http",
+  );
+  const line = lines.get(endpoint) ?? { request, agent: new Agent({ keepAlive: true, timeout: IDLE_MS }) };
   lines.set(endpoint, line);
   return line;
 }
@@ -31,7 +30,7 @@ function trust({ certificate }: Endpoint): RequestOptions {
 /** Built on `node:http`, as `fetch` is slow to load, gives up on long waits, and takes no certificate. */
 export const transport: Transport = {
   async request(endpoint, { method, path, headers, body, signal }) {
-    const { request, agent } = await lineTo(endpoint);
+    const { request, agent } = lineTo(endpoint);
     const options = {
       agent,
       method,
