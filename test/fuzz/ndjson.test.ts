@@ -182,3 +182,8 @@ fuzz(
     expect(shown.replace(/\x1b\[\d+m/g, "")).not.toMatch(/(?![\n\t])[\p{Cc}\p{Bidi_Control}]/u);
   },
 );
+
+test("a transcript keeps a megabyte of text that only looks like the rest of a sequence", () => {
+  const rest = "#;".repeat(2 ** 19);
+  expect(transcriptText({ kind: "message", text: `\x1b[${rest}`, data: {} })).toHaveLength(rest.length + 2);
+});

@@ -1,7 +1,7 @@
-import { stripVTControlCharacters } from "node:util";
 import type { NewLogEntry } from "../../api/history.js";
 import { excerptOf } from "../../commands/excerpt.js";
 import { typeable } from "../../plugin/paste-prompt.js";
+import { withoutSequences } from "../../terminal/sequences.js";
 
 const STYLES = { bold: 1, dim: 2, red: 31, yellow: 33, cyan: 36 };
 const MOST_TOOL_LINES = 8;
@@ -12,7 +12,7 @@ export const paint = (style: keyof typeof STYLES, text: string): string =>
 
 /** An agent's text, made unable to move the cursor or send the terminal a command. */
 export const inert = (text: string): string =>
-  typeable(stripVTControlCharacters(text)).replace(/\p{Bidi_Control}/gu, "");
+  typeable(withoutSequences(text)).replace(/\p{Bidi_Control}/gu, "");
 
 const indented = (text: string, first: string): string =>
   first + text.replaceAll("\n", `\n${" ".repeat(first.length)}`);

@@ -3,9 +3,9 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { deferred } from "../../api/deadline.js";
 import type { Foreground } from "../../plugin/backend.js";
 import type { Session } from "../../sessions/session.js";
+import { SEQUENCE } from "../../terminal/sequences.js";
 import type { Announcement } from "./announcement.js";
 import { isAtPrompt, type PromptSigns, readerOf } from "./prompt-signs.js";
-import { SEQUENCE } from "./sequences.js";
 
 /** How long after a keystroke its effect may still be to come. */
 const SETTLE_MS = 100;

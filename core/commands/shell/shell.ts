@@ -1,6 +1,7 @@
 import type { Actor } from "../../access/principal.js";
 import type { Session } from "../../sessions/session.js";
 import type { Tap } from "../../sessions/tap.js";
+import { QUERY } from "../../terminal/sequences.js";
 import { type Announcement, announcementOf } from "./announcement.js";
 import { Channel } from "./channel.js";
 import { echoOf, tidyingFor } from "./echo.js";
@@ -13,7 +14,6 @@ import { Prompt } from "./prompt.js";
 import { clearLine, untilPrompt } from "./prompt-waits.js";
 import { useExec } from "./refusals.js";
 import { Run, type RunListener } from "./run.js";
-import { QUERY } from "./sequences.js";
 
 /** What a line editor prints when it begins to read a line. */
 const EDITOR_ON = Buffer.from("\x1b[?2004h");

@@ -1,4 +1,4 @@
-import { SEQUENCE, splitUnfinished } from "./sequences.js";
+import { SEQUENCE, splitUnfinished } from "../../terminal/sequences.js";
 
 /** Sequences that draw nothing: modes, the keypad, the cursor's shape, queries, and messages to the terminal. */
 const INVISIBLE = /^\x1b(?:\[[?<=>][\d;]*(?:[hlmucq]|\$p)|\[\d*(?:[cn]| q)|[=>]|[\]P][\s\S]*)$/;

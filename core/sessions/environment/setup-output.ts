@@ -1,4 +1,4 @@
-import { stripVTControlCharacters } from "node:util";
+import { withoutSequences } from "../../terminal/sequences.js";
 import type { Session } from "../session.js";
 
 const LOG_MS = 200;
@@ -9,7 +9,7 @@ const TAIL_LINES = 20;
 
 /** Lines as they would look once drawn, more or less. */
 const plain = (text: string): string =>
-  stripVTControlCharacters(text)
+  withoutSequences(text)
     .split("\n")
     .map((line) => line.trimEnd().split("\r").at(-1))
     .join("\n");

@@ -9,6 +9,9 @@ export const SEQUENCE = new RegExp(
   "g",
 );
 
+/** As Node.js's `stripVTControlCharacters`, which takes quadratic time on some text. */
+export const withoutSequences = (text: string): string => text.replace(SEQUENCE, "");
+
 const UNFINISHED = /\x1b(?:\[[0-?]*[ -/]*|[\]PX^_][^\x07\x1b\x18\n]*\x1b?|[ -/]*)$/;
 
 /** Splits text before an escape sequence whose end has not come yet. One that goes on for too long is taken as text. */
