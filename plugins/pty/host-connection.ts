@@ -3,7 +3,8 @@ import { AgentdError, type Deferred, deferred, errnoOf, within } from "agentd/pl
 import { FrameReader, type FromHost, PROTOCOL, type Requests, type ToHost, writeFrame } from "./protocol.js";
 
 const HELLO_MS = 10_000;
-const READ_BYTES = 128 * 1024;
+/** More than the socket holds. A read that fills its buffer is repeated at once, ahead of any keystroke. */
+const READ_BYTES = 512 * 1024;
 /** No host is there, or it exited just now because it had nothing left. */
 const NO_HOST = new Set(["ENOENT", "ECONNREFUSED", "ECONNRESET", "EPIPE"]);
 

@@ -37,6 +37,8 @@ export class Painter {
     let end = Math.min(Math.max(line.getNoBgTrimmedLength(), continues ? 1 : 0), cols);
     if (continuedBy) end = this.#wrappedEarly(line, continuedBy) ? cols - 1 : cols;
 
+    // Joined, a line is one flat string. Added up, it would be a node for each cell for the collector to move.
+    const parts: string[] = [];
     let text = "";
     let skipped = 0;
     for (let x = 0; x < end; ) {
@@ -53,10 +55,13 @@ export class Painter {
       }
       if (skipped > 0) text += `\x1b[${skipped}C`;
       skipped = 0;
-      text += this.#select(cell) + (chars || (mustPrint ? " " : "\x1b[X\x1b[C"));
+      const pen = this.#select(cell);
+      if (pen) parts.push(text, pen);
+      text = (pen ? "" : text) + (chars || (mustPrint ? " " : "\x1b[X\x1b[C"));
     }
     // A line that a wrap scrolled in has the background of the pen at that moment.
-    return continues && end < cols ? `${text}${this.#reset()}\x1b[K` : text;
+    parts.push(text, continues && end < cols ? `${this.#reset()}\x1b[K` : "");
+    return parts.join("");
   }
 
   /** A wide character that does not fit leaves the last cell empty, with its own background. */

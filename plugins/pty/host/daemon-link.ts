@@ -12,7 +12,8 @@ import { Backlog } from "./backlog.js";
 import type { Spawn } from "./child.js";
 import { HostedSession, type Outlet } from "./hosted-session.js";
 
-const MOST_BUFFERED = 256 * 1024;
+/** Whatever waits here is ahead of another session's echo. */
+const MOST_BUFFERED = 64 * 1024;
 /** A daemon that reads nothing for this long is frozen, and no program should wait for it. */
 const STALL_MS = 5000;
 
