@@ -47,6 +47,10 @@ const EXTERNAL = /^(?![./]|.?@oxc-project|commander$)/;
 
 const COMMONJS = /^(node:|@xterm\/|(fastest-levenshtein|libsql|pino|tsyringe|ws)$)/;
 
+const LOADER = `import { createRequire as loaderAt } from "node:module";
+const loadCommonJs = loaderAt(import.meta.url);
+`;
+
 const builtPathOf = (source: string): string => relative(import.meta.dirname, source).replace(/\.ts$/, ".js");
 
 /** Keeps the meaning of `import.meta.url` in a module that has moved to a file in another folder. */
@@ -73,9 +77,7 @@ const requireCommonJs: Plugin = {
       (line, names: string, from: string) =>
         COMMONJS.test(from) ? `const ${names.replaceAll(" as ", ": ")} = loadCommonJs("${from}");` : line,
     );
-    const load =
-      'const loadCommonJs = process.getBuiltinModule("node:module").createRequire(import.meta.url);';
-    return required === code ? null : required.replace(/^(#!.*\n)?/, `$1${load}\n`);
+    return required === code ? null : required.replace(/^(#!.*\n)?/, `$1${LOADER}`);
   },
 };
 

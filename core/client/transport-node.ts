@@ -14,6 +14,7 @@ interface Line {
 const lines = new WeakMap<Endpoint, Line>();
 
 function lineTo(endpoint: Endpoint): Line {
+  // From Node.js 22 on, importing either would also load all of `fetch`.
   const { request, Agent } = process.getBuiltinModule(
     endpoint.url.startsWith("https:") ? "node:https" : "node:http",
   );
