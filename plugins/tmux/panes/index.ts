@@ -22,6 +22,8 @@ export class TmuxPanes implements Panes {
   readonly #watches = new Map<string, Watch>();
   /** Which those are, for the next daemon. */
   readonly #file: string;
+  /** Runs only while there is a server to watch. */
+  #timer: NodeJS.Timeout | undefined;
 
   constructor(
     private readonly context: SetupContext<unknown>,
@@ -32,9 +34,8 @@ export class TmuxPanes implements Panes {
     context.sessions.subscribe(({ type, session_id }) =>
       type === "session.exited" ? this.#look(({ teams }) => teams.sessions.has(session_id ?? "")) : undefined,
     );
-    const timer = setInterval(() => this.#look(({ pending }) => pending === 0), LOOK_EVERY_MS).unref();
     context.onClose(() => {
-      clearInterval(timer);
+      clearInterval(this.#timer);
       return this.#look(() => true);
     });
   }
@@ -60,6 +61,7 @@ export class TmuxPanes implements Panes {
       pending: 0,
     };
     this.#watches.set(key, watch);
+    this.#timer ??= setInterval(() => this.#look(({ pending }) => pending === 0), LOOK_EVERY_MS).unref();
     return watch;
   }
 
@@ -74,6 +76,9 @@ export class TmuxPanes implements Panes {
       if (--watch.pending > 0 || isNeeded) return;
       this.#watches.delete(key);
       this.#save();
+      if (this.#watches.size > 0) return;
+      clearInterval(this.#timer);
+      this.#timer = undefined;
     });
     await Promise.all(looks);
   }
