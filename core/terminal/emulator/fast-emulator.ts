@@ -4,6 +4,7 @@ import { Emulator, type InputState, type Snapshot, type TextOptions } from "./em
 import { emptyLine, type Internals, internalsOf } from "./internals.js";
 import { PackedHistory } from "./packed-history.js";
 import { abridge, PlainText } from "./plain-text.js";
+import { printQuickly } from "./quick-print.js";
 
 /** xterm.js keeps a buffer of four times its largest write. */
 const SLICE_BYTES = 4096;
@@ -18,8 +19,9 @@ interface Piece {
 }
 
 /**
- * The emulator with two shortcuts, neither of which changes a result. Plain text is held until somebody
- * looks, so that the lines which have scrolled away by then are never parsed. And history is kept packed.
+ * The emulator with three shortcuts, none of which changes a result. Plain text is held until somebody looks,
+ * so that the lines which have scrolled away by then are never parsed. Simple text is drawn by a short
+ * path. And history is kept packed.
  */
 export class FastEmulator {
   readonly #emulator: Emulator;
@@ -37,6 +39,7 @@ export class FastEmulator {
   ) {
     this.#emulator = new Emulator(size, scrollback);
     this.#internals = internalsOf(this.#emulator.terminal);
+    printQuickly(this.#internals);
   }
 
   /** Takes output, which it may keep, and gives the answers to the queries in it. */

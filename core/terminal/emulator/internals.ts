@@ -24,6 +24,12 @@ export interface Line {
   translateToString(trimRight: boolean, from: number, to: number): string;
 }
 
+/** A line's `_data` has three words for a cell: content, foreground and background. */
+export const CELL_WORDS = 3;
+/** A cell's content is its code point, and its width in columns from this bit up. */
+export const WIDTH_SHIFT = 22;
+export const NARROW = 1 << WIDTH_SHIFT;
+
 /** A line with its storage. */
 export interface RawLine extends Line {
   isWrapped: boolean;
@@ -48,7 +54,7 @@ export interface Grid {
   /** The index of the screen's first line; those before it are scrollback. */
   readonly ybase: number;
   /** Equal to the width while a wrap is pending. */
-  readonly x: number;
+  x: number;
   readonly y: number;
   readonly scrollTop: number;
   readonly scrollBottom: number;
@@ -64,13 +70,24 @@ type Charset = Readonly<Record<string, string | undefined>> | undefined;
 export interface Internals {
   readonly _inputHandler: {
     parse(bytes: Uint8Array): void;
+    print(text: Uint32Array, start: number, end: number): void;
     readonly _curAttrData: Pen;
+    readonly _activeBuffer: Grid;
+    readonly _bufferService: { readonly cols: number };
     /** The state is 0 outside any sequence. */
-    readonly _parser: { readonly currentState: number };
+    readonly _parser: { readonly currentState: number; precedingJoinState: number };
   };
-  readonly _charsetService: { readonly glevel: number; readonly _charsets: readonly Charset[] };
+  readonly _charsetService: {
+    readonly charset: Charset;
+    readonly glevel: number;
+    readonly _charsets: readonly Charset[];
+  };
   readonly buffers: { readonly normal: Grid; readonly alt: Grid; readonly active: Grid };
-  readonly coreService: { readonly isCursorHidden: boolean };
+  readonly coreService: {
+    readonly isCursorHidden: boolean;
+    readonly modes: { readonly insertMode: boolean };
+  };
+  readonly unicodeService: { wcwidth(code: number): number };
   readonly coreMouseService: { readonly activeEncoding: "DEFAULT" | "SGR" | "SGR_PIXELS" };
   /** Unlike the public one, it hands over the parameters themselves rather than a copy. */
   registerCsiHandler(id: IFunctionIdentifier, handler: (params: { params: Int32Array }) => boolean): void;

@@ -1,5 +1,5 @@
 import { deflateRawSync, inflateRawSync } from "node:zlib";
-import type { RawLine } from "./internals.js";
+import { CELL_WORDS, NARROW, type RawLine } from "./internals.js";
 
 /**
  * A line is u8 wrapped and u16 cells, then steps until its cells are filled. It never leaves the process.
@@ -8,11 +8,7 @@ import type { RawLine } from "./internals.js";
  *   CELL u32    a cell with any other content   REST u32      that content in all the remaining cells
  */
 const [PEN, CELL, REST] = [0, 1, 2];
-/** xterm.js keeps three words for a cell: content, foreground and background. */
-const WORDS = 3;
 const LONGEST_CELL = 14;
-/** In a cell's content, a width of one column. */
-const NARROW = 1 << 22;
 
 type Extras = Pick<RawLine, "_combined" | "_extendedAttrs">;
 
@@ -35,13 +31,13 @@ function isEmpty(record: object): boolean {
 function writeLine(out: DataView, start: number, { _data: words, length, isWrapped }: RawLine): number {
   out.setUint8(start, Number(isWrapped));
   out.setUint16(start + 1, length);
-  let rest = (length - 1) * WORDS;
-  for (let word = rest - 1; word >= 0 && words[word] === words[word + WORDS]; word--) {
-    if (word % WORDS === 0) rest = word;
+  let rest = (length - 1) * CELL_WORDS;
+  for (let word = rest - 1; word >= 0 && words[word] === words[word + CELL_WORDS]; word--) {
+    if (word % CELL_WORDS === 0) rest = word;
   }
 
   let [at, fg, bg] = [start + 3, 0, 0];
-  for (let word = 0; word <= rest; word += WORDS) {
+  for (let word = 0; word <= rest; word += CELL_WORDS) {
     if (words[word + 1] !== fg || words[word + 2] !== bg) {
       fg = words[word + 1] ?? 0;
       bg = words[word + 2] ?? 0;
@@ -64,7 +60,7 @@ function writeLine(out: DataView, start: number, { _data: words, length, isWrapp
 function readLine(input: DataView, start: number, line: RawLine): number {
   line.isWrapped = input.getUint8(start) === 1;
   line.length = input.getUint16(start + 1);
-  const words = new Uint32Array(line.length * WORDS);
+  const words = new Uint32Array(line.length * CELL_WORDS);
   line._data = words;
 
   let [at, fg, bg] = [start + 3, 0, 0];

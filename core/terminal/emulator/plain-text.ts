@@ -50,10 +50,10 @@ export class PlainText {
   /** Counts the line feeds in the next bytes. Undefined once the stream is not plain. */
   count(bytes: Uint8Array): number | undefined {
     // Every byte of a flood passes here. Local constants, and four bytes a turn, make it four times as fast.
-    const [steps, endsLine, length] = [STEPS, ENDS_LINE, bytes.length];
+    const [steps, endsLine, notPlain, length] = [STEPS, ENDS_LINE, NOT_PLAIN, bytes.length];
     const words = new DataView(bytes.buffer, bytes.byteOffset, length);
     let [state, lines, at] = [this.#state, 0, 0];
-    for (; at + 4 <= length; at += 4) {
+    for (; at + 4 <= length && state !== notPlain; at += 4) {
       const word = words.getInt32(at, true);
       const a = steps[word & 255] ?? 0;
       const b = steps[(word >> 8) & 255] ?? 0;
@@ -62,7 +62,7 @@ export class PlainText {
       state = (d >> (c >> (b >> (a >> state)))) & 31;
       lines += (a + b + c + d) >> endsLine;
     }
-    for (const byte of bytes.subarray(at)) {
+    for (const byte of bytes.subarray(at, at + 3)) {
       state = stateAfter(state, byte);
       if (byte === LF) lines++;
     }
