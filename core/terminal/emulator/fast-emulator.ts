@@ -31,7 +31,8 @@ export class FastEmulator {
   #heldLines = 0;
   #heldWeight = 0;
   #history: PackedHistory | undefined;
-  #packedSinceTidy = 0;
+  /** Lines that are packed at once are freed at once. Past this many it is a flood, which would throw them away. */
+  #toPackAtOnce: number;
 
   constructor(
     size: Size,
@@ -39,6 +40,7 @@ export class FastEmulator {
   ) {
     this.#emulator = new Emulator(size, scrollback);
     this.#internals = internalsOf(this.#emulator.terminal);
+    this.#toPackAtOnce = 2 * scrollback;
     printQuickly(this.#internals);
   }
 
@@ -59,6 +61,7 @@ export class FastEmulator {
       this.#held.shift();
       this.#heldLines -= oldest.lines;
       this.#heldWeight -= oldest.bytes.length + PIECE_WEIGHT;
+      if (isGone) this.#toPackAtOnce = 0;
       this.#parse(isGone ? abridge(oldest.bytes) : oldest.bytes);
     }
     if (this.#held.length === 0) this.catchUp();
@@ -107,7 +110,7 @@ export class FastEmulator {
   /** Packs the history that a flood left unpacked. */
   tidy(): void {
     this.#pack();
-    this.#packedSinceTidy = 0;
+    this.#toPackAtOnce = 2 * this.scrollback;
   }
 
   dispose(): void {
@@ -123,8 +126,7 @@ export class FastEmulator {
     let replies = "";
     for (let at = 0; at < bytes.length; at += SLICE_BYTES) {
       replies += this.#emulator.write(bytes.subarray(at, at + SLICE_BYTES));
-      // Lines that are packed at once are freed at once. In a flood, they would only be thrown away.
-      if (this.#packedSinceTidy < 2 * this.scrollback) this.#pack();
+      if (this.#toPackAtOnce > 0) this.#pack();
     }
     return replies;
   }
@@ -136,7 +138,7 @@ export class FastEmulator {
     if (ybase === 0) return;
     const blockLines = Math.min(BLOCK_LINES, Math.ceil(this.scrollback / 8));
     this.#history ??= new PackedHistory(lines, emptyLine(this.#emulator.terminal), blockLines);
-    this.#packedSinceTidy += this.#history.pack(ybase);
+    this.#toPackAtOnce -= this.#history.pack(ybase);
   }
 
   #reading<T>(work: () => T): T {

@@ -26,27 +26,36 @@ const line = fc
   .tuple(joined(fc.oneof(word, word, pen), 4), fc.constantFrom("\r\n", "\r\n", "\r\n", "\n"))
   .map((parts) => parts.join(""));
 const other = fc.oneof(
-  fc.constantFrom(...OTHERS).map(utf8),
-  fc.constantFrom(...OTHERS).map(utf8),
-  fc.constantFrom("\xc2", "\x9b", "\xe2\x80", "\xff"),
+  { weight: 3, arbitrary: fc.constantFrom(...OTHERS).map(utf8) },
+  fc.constantFrom("\xc2", "\x9b", "\xe2\x80", "\xff", "\xc2\x9b4h", "\xc2\x9b6n"),
   fc.tuple(fc.nat(9), fc.constantFrom(..."ABCDGHLMPSTX@bd")).map(([n, final]) => `\x1b[${n}${final}`),
   fc
     .tuple(fc.constantFrom(6, 7, 45, 47, 1049, 2004), fc.constantFrom("h", "l"))
     .map(([mode, final]) => `\x1b[?${mode}${final}`),
 );
-const size = fc.record({ cols: fc.integer({ min: 4, max: 16 }), rows: fc.integer({ min: 2, max: 5 }) });
+/** The states on which the shortcuts depend, which `other` alone would seldom set up. */
+const setting = fc.oneof(
+  fc.tuple(fc.nat(8), fc.nat(8)).map(([y, x]) => `\x1b[${y};${x}H`),
+  fc.constantFrom("\x1b[H", "\x1b[2;3r\x1b[9H", "\x1b[r", "\x1b(0", "\x1b(B", "\x1b[4h", "\x1b[4l"),
+  fc.constantFrom("\r漢字漢字\x1b[2G", "\r漢字漢字\r", "\x1b[2H\x1b[99C\x1b[1J").map(utf8),
+);
+const size = fc.record({ cols: fc.integer({ min: 4, max: 16 }), rows: fc.integer({ min: 2, max: 8 }) });
+const cut = fc.oneof(fc.integer({ min: 1, max: 12 }), fc.integer({ min: 1, max: 300 }));
 const output = (text: fc.Arbitrary<string>) =>
-  fc.record({ text, cuts: fc.array(fc.integer({ min: 1, max: 150 }), { minLength: 1, maxLength: 4 }) });
+  fc.record({ text, cuts: fc.array(cut, { minLength: 1, maxLength: 8 }) });
+const flood = fc
+  .tuple(joined(line, 12), fc.option(other, { nil: "", freq: 2 }), joined(line, 45))
+  .map((parts) => parts.join(""));
 const step = fc.oneof(
-  { weight: 4, arbitrary: output(joined(line, 70)) },
-  { weight: 4, arbitrary: output(joined(fc.oneof(other, other, line), 5)) },
+  { weight: 4, arbitrary: output(flood) },
+  { weight: 4, arbitrary: output(joined(fc.oneof(other, setting, setting, word, word), 8)) },
   fc.record({ size }),
-  fc.record({ call: fc.constantFrom("look", "tidy", "catchUp") }),
+  { weight: 3, arbitrary: fc.record({ call: fc.constantFrom("look", "look", "tidy", "catchUp") }) },
 );
 const script = fc.record({
   size,
-  scrollback: fc.constantFrom(0, 1, 5, 17, 30),
-  steps: fc.array(step, { maxLength: 10, size: "max" }),
+  scrollback: fc.constantFrom(0, 1, 5, 17),
+  steps: fc.array(step, { minLength: 4, maxLength: 16, size: "max" }),
 });
 
 function* piecesOf({ text, cuts }) {
@@ -82,7 +91,7 @@ describe("the fast screen", () => {
         expect(answersOf(fast)).toEqual(answersOf(plain));
         for (const emulator of [fast, plain]) emulator.dispose();
       }),
-      { numRuns: times(40_000, 500) },
+      { numRuns: times(20_000, 500) },
     ));
 
   test("checkpoints a flood as bytes that bring a new screen to the same state", () =>
@@ -92,7 +101,7 @@ describe("the fast screen", () => {
         output(joined(line, 20)),
         fc.constantFrom("", "\x1b[?1049h"),
         output(joined(line, 70)),
-        (size, before, mode, flood) => {
+        (size, before, mode, after) => {
           const [fast, restored, reference] = [
             new FastEmulator(size, 9),
             new Emulator(size, 9),
@@ -100,7 +109,7 @@ describe("the fast screen", () => {
           ];
           fast.write(Buffer.from(before.text + mode, "latin1"));
           reference.write(fast.snapshot(9).bytes);
-          for (const piece of piecesOf(flood))
+          for (const piece of piecesOf(after))
             for (const emulator of [fast, reference]) emulator.write(piece);
           restored.write(fast.checkpoint().bytes);
           const look = (emulator: Emulator) => {
@@ -112,6 +121,14 @@ describe("the fast screen", () => {
       ),
       { numRuns: times(10_000, 100) },
     ));
+
+  test("parses enough lines to scroll away what was on the screen, from a cursor at its top", () => {
+    const size = { cols: 20, rows: 8 };
+    const [fast, plain] = [new FastEmulator(size, 0), new Emulator(size, 0)];
+    for (const text of [`${"an older line\r\n".repeat(7)}\x1b[H`, "a\r\n".repeat(20), "b\r\n".repeat(8)])
+      for (const emulator of [fast, plain]) emulator.write(Buffer.from(text));
+    expect(answersOf(fast)).toEqual(answersOf(plain));
+  });
 
   test("keeps a full history of the default size through packing, a flood and a resize", () => {
     const size = { cols: 60, rows: 10 };
