@@ -97,19 +97,24 @@ export class Emulator {
   text({ scrollback, unwrap }: TextOptions): ScreenText {
     const { cols, rows } = this.terminal;
     const grid = this.#internals.buffers.active;
-    const lines: string[] = [];
-    for (let index = Math.max(0, grid.ybase - scrollback); index < grid.ybase + rows; index++) {
+    const first = Math.max(0, grid.ybase - scrollback);
+    let text = "";
+    let breaks = 0;
+    for (let index = first; index < grid.ybase + rows; index++) {
       const line = grid.lines.get(index);
-      const text = line?.translateToString(true, 0, cols) ?? "";
-      lines.push(unwrap && line?.isWrapped ? (lines.pop() ?? "") + text : text);
+      if (index > first && !(unwrap && line?.isWrapped)) breaks++;
+      const row = line?.translateToString(true, 0, cols);
+      if (!row) continue;
+      // xterm.js adds a row up cell by cell. Joining flattens that, while its parts are still cheap to collect.
+      text += ["\n".repeat(breaks), row].join("");
+      breaks = 0;
     }
-    while (lines.at(-1) === "") lines.pop();
     const cursor = {
       x: Math.min(grid.x, cols - 1),
       y: grid.y,
       visible: !this.#internals.coreService.isCursorHidden,
     };
-    return { text: lines.join("\n"), cursor, cols, rows, title: this.#extras.title };
+    return { text, cursor, cols, rows, title: this.#extras.title };
   }
 
   inputState(): InputState {
