@@ -3,11 +3,15 @@ import { MarkerScanner, type Status } from "./exit-marker.js";
 
 /** How long output that looks like the start of the exit marker is held for its rest. */
 const HOLD_MS = 50;
+/** tmux sends a flood a few KB at a time. After a piece of this size, the next ones are gathered for a moment. */
+const FLOOD_BYTES = 1024;
+const GATHER_MS = 8;
 
 /** Takes a pane's output to the sink, up to the keeper's exit marker. */
 export class PaneOutput {
   readonly #scanner: MarkerScanner;
   #batch: Buffer[] = [];
+  #gathering: NodeJS.Timeout | undefined;
   #hold: NodeJS.Timeout | undefined;
   #isOver = false;
   isPaused = false;
@@ -22,13 +26,16 @@ export class PaneOutput {
 
   /** tmux sends many small pieces in one read, which go on as one. */
   push(bytes: Buffer): void {
-    if (this.#batch.push(bytes) === 1) queueMicrotask(() => this.deliver());
+    if (this.#batch.push(bytes) === 1 && !this.#gathering) queueMicrotask(() => this.deliver());
   }
 
   deliver(): void {
+    clearTimeout(this.#gathering);
+    this.#gathering = undefined;
     const batch = this.#batch.splice(0);
     if (this.#isOver || batch.length === 0) return;
     const { output, status } = this.#scanner.scan(Buffer.concat(batch));
+    if (output.length >= FLOOD_BYTES) this.#gathering = setTimeout(() => this.deliver(), GATHER_MS);
     if (output.length > 0) this.sink.output(output);
     clearTimeout(this.#hold);
     if (status) {
