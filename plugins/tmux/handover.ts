@@ -20,9 +20,9 @@ export class Handover {
 
   constructor(private readonly path: string) {}
 
-  /** What the pane is to run. The keeper does almost nothing, so it gets the smallest V8 there is. */
+  /** What the pane is to run. A flag for V8 itself would void Node.js's code cache, and slow the start by a third. */
   get paneCommand(): string[] {
-    return [process.execPath, "--max-semi-space-size=1", "--v8-pool-size=1", KEEPER, this.path];
+    return [process.execPath, "--v8-pool-size=1", KEEPER, this.path];
   }
 
   async listen(): Promise<void> {
