@@ -130,6 +130,17 @@ describe("the fast screen", () => {
     expect(answersOf(fast)).toEqual(answersOf(plain));
   });
 
+  test("lets a program move the packed lines that a taller screen took back", () => {
+    const size = { cols: 20, rows: 3 };
+    const [fast, plain] = [new FastEmulator(size, 30), new Emulator(size, 30)];
+    for (const emulator of [fast, plain]) {
+      emulator.write(Buffer.from(`\x07${Array.from({ length: 20 }, (_, n) => n).join("\r\n")}`));
+      emulator.resize({ cols: 20, rows: 12 });
+      emulator.write(Buffer.from("\x1b[2H\x1b[2L\x1b[H\x1b[M"));
+    }
+    expect(answersOf(fast)).toEqual(answersOf(plain));
+  });
+
   test("keeps a full history of the default size through packing, a flood and a resize", () => {
     const size = { cols: 60, rows: 10 };
     const [fast, plain] = [new FastEmulator(size, 5000), new Emulator(size, 5000)];
