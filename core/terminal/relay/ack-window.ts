@@ -5,6 +5,8 @@ const ECHO_BYTES = 1024;
 const DRAWING_MS = 15;
 /** Above 1, so that the window finds out when a long link could carry more. */
 const ROUND_TRIPS = 1.5;
+/** A browser draws in turns, and some viewers save their acks up. There is room for this many such lots. */
+const LOTS = 1.5;
 
 /** A frame whose ack is being timed. */
 interface Probe {
@@ -56,8 +58,7 @@ export class AckWindow {
     if (probe) probe.left -= drawn;
     if (probe && probe.left <= 0) {
       this.#probe = undefined;
-      // A browser draws in turns, and some viewers save their acks up. Each needs room for its next lot.
-      const least = Math.max(NARROWEST_WINDOW, 2 * this.#largestAck);
+      const least = Math.max(NARROWEST_WINDOW, Math.ceil(LOTS * this.#largestAck));
       this.#largestAck /= 2;
       this.#size = Math.min(Math.max(this.#fit(probe.bytes, now - probe.sentAt), least), WIDEST_WINDOW);
     }

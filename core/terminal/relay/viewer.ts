@@ -94,7 +94,7 @@ export class Viewer {
 
   /** The viewer's person has interrupted the program, and wants to see what came of that. */
   hurry(): void {
-    const lags = this.#queue.weight > this.#window.size;
+    const lags = this.#queue.weight > MOST_QUEUED_IN_HURRY;
     if (!this.#isPrompt || !(lags || this.#catchUp)) return;
     this.#beginCatchUp().hurry();
     this.#skipAhead();

@@ -1,8 +1,11 @@
 import type { Terminal } from "@xterm/xterm";
 
+/** xterm.js lets the page take a key only between writes. */
+const PIECE_BYTES = 16 * 1024;
+
 interface Write {
   data: Uint8Array | "";
-  readonly parsed: (() => void) | undefined;
+  readonly parsed?: (() => void) | undefined;
 }
 
 /** Hands xterm.js one write at a time, as it cannot be made to drop those that it has queued. */
@@ -13,7 +16,10 @@ export class WriteQueue {
   constructor(private readonly terminal: Terminal) {}
 
   write(data: Write["data"], parsed?: () => void): void {
-    this.#waiting.push({ data, parsed });
+    let rest = data;
+    for (; rest !== "" && rest.length > PIECE_BYTES; rest = rest.subarray(PIECE_BYTES))
+      this.#waiting.push({ data: rest.subarray(0, PIECE_BYTES) });
+    this.#waiting.push({ data: rest, parsed });
     if (!this.#isWriting) this.#writeNext();
   }
 
