@@ -6,7 +6,7 @@ const DRAWING_MS = 15;
 /** Above 1, so that the window finds out when a long link could carry more. */
 const ROUND_TRIPS = 1.5;
 /** A browser draws in turns, and some viewers save their acks up. There is room for this many such lots. */
-const LOTS = 1.5;
+const LOTS = 1.25;
 
 /** A frame whose ack is being timed. */
 interface Probe {
