@@ -4,7 +4,7 @@ import { Emulator, type InputState, type Snapshot, type TextOptions } from "./em
 import { emptyLine, type Internals, internalsOf } from "./internals.js";
 import { PackedHistory } from "./packed-history.js";
 import { abridge, PlainText } from "./plain-text.js";
-import { printQuickly } from "./quick-print.js";
+import { dispatchQuickly, printQuickly } from "./short-paths.js";
 
 /** xterm.js keeps a buffer of four times its largest write. */
 const SLICE_BYTES = 4096;
@@ -20,8 +20,8 @@ interface Piece {
 
 /**
  * The emulator with three shortcuts, none of which changes a result. Plain text is held until somebody looks,
- * so that the lines which have scrolled away by then are never parsed. Simple text is drawn by a short
- * path. And history is kept packed.
+ * so that the lines which have scrolled away by then are never parsed. Simple text and colours take
+ * short paths. And history is kept packed.
  */
 export class FastEmulator {
   readonly #emulator: Emulator;
@@ -42,6 +42,7 @@ export class FastEmulator {
     this.#internals = internalsOf(this.#emulator.terminal);
     this.#toPackAtOnce = 2 * scrollback;
     printQuickly(this.#internals);
+    dispatchQuickly(this.#internals);
   }
 
   /** Takes output, which it may keep, and gives the answers to the queries in it. */

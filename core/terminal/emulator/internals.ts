@@ -75,7 +75,11 @@ export interface Internals {
     readonly _activeBuffer: Grid;
     readonly _bufferService: { readonly cols: number };
     /** The state is 0 outside any sequence. */
-    readonly _parser: { readonly currentState: number; precedingJoinState: number };
+    readonly _parser: {
+      readonly currentState: number;
+      precedingJoinState: number;
+      _csiHandlers: Record<number, unknown>;
+    };
   };
   readonly _charsetService: {
     readonly charset: Charset;

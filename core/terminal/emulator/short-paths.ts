@@ -39,3 +39,13 @@ export function printQuickly(internals: Internals): void {
     if (!printSimple(internals, text, start, end)) print.call(handler, text, start, end);
   };
 }
+
+/**
+ * xterm.js finds a sequence's handlers in a sparse table, which V8 hashes into. The common sequences have
+ * small keys, so an array in front of the table answers for them. Call this once all handlers are registered.
+ */
+export function dispatchQuickly({ _inputHandler: { _parser: parser } }: Internals): void {
+  const table = parser._csiHandlers;
+  const common = Array.from({ length: 128 }, (_, key) => table[key]);
+  parser._csiHandlers = Object.setPrototypeOf(common, table);
+}
