@@ -37,6 +37,8 @@ export class FastEmulator {
   constructor(
     size: Size,
     private readonly scrollback: number,
+    /** Called with each piece of output once it is no longer needed. */
+    private readonly spent: (bytes: Uint8Array) => void = () => {},
   ) {
     this.#emulator = new Emulator(size, scrollback);
     this.#internals = internalsOf(this.#emulator.terminal);
@@ -51,7 +53,7 @@ export class FastEmulator {
     const lines = mayHold ? this.#plain.count(bytes) : undefined;
     if (lines === undefined) {
       this.catchUp();
-      return this.#parse(bytes);
+      return this.#spend(bytes);
     }
     this.#held.push({ bytes, lines });
     this.#heldLines += lines;
@@ -63,7 +65,7 @@ export class FastEmulator {
       this.#heldLines -= oldest.lines;
       this.#heldWeight -= oldest.bytes.length + PIECE_WEIGHT;
       if (isGone) this.#toPackAtOnce = 0;
-      this.#parse(isGone ? abridge(oldest.bytes) : oldest.bytes);
+      this.#spend(oldest.bytes, isGone ? abridge(oldest.bytes) : oldest.bytes);
     }
     if (this.#held.length === 0) this.catchUp();
     return "";
@@ -105,7 +107,7 @@ export class FastEmulator {
     this.#held = [];
     this.#heldLines = 0;
     this.#heldWeight = 0;
-    for (const { bytes } of held) this.#parse(bytes);
+    for (const { bytes } of held) this.#spend(bytes);
   }
 
   /** Packs the history that a flood left unpacked. */
@@ -123,12 +125,14 @@ export class FastEmulator {
     return this.scrollback + 2 * this.#emulator.terminal.rows;
   }
 
-  #parse(bytes: Uint8Array): string {
+  /** Parses a piece, or the bytes that stand for it. */
+  #spend(piece: Uint8Array, bytes = piece): string {
     let replies = "";
     for (let at = 0; at < bytes.length; at += SLICE_BYTES) {
       replies += this.#emulator.write(bytes.subarray(at, at + SLICE_BYTES));
       if (this.#toPackAtOnce > 0) this.#pack();
     }
+    this.spent(piece);
     return replies;
   }
 

@@ -7,7 +7,7 @@ import { Recording } from "./recording.js";
 
 const LARGEST_SEGMENT = 16 * 1024 * 1024;
 /** Replaying less than this costs no more than a checkpoint would. */
-const WORTH_A_CHECKPOINT = 512 * 1024;
+const WORTH_A_CHECKPOINT = 2 * 1024 * 1024;
 const RETRY_MS = 2000;
 
 export interface ArchiveOptions {

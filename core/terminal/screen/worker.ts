@@ -1,6 +1,6 @@
 /** The thread that holds every emulator, so that parsing never delays the relay. */
 
-import { parentPort } from "node:worker_threads";
+import { MessageChannel, parentPort } from "node:worker_threads";
 import { messageOf } from "../../api/errors.js";
 import { FastEmulator } from "../emulator/fast-emulator.js";
 import type { FromWorker, Question, ToWorker } from "./messages.js";
@@ -9,6 +9,14 @@ import { Settling } from "./settling.js";
 const emulators = new Map<number, FastEmulator>();
 const settling = new Settling();
 const post = (message: FromWorker): void => parentPort?.postMessage(message);
+
+const { port1: nowhere } = new MessageChannel();
+nowhere.close();
+
+/** Left to the collector, spent output piles up to 64 MB. A buffer that is sent to a closed port is freed at once. */
+function free({ buffer }: Uint8Array): void {
+  if (buffer instanceof ArrayBuffer) nowhere.postMessage(undefined, [buffer]);
+}
 
 function answer(emulator: FastEmulator, { kind, options }: Question): unknown {
   switch (kind) {
@@ -25,12 +33,14 @@ function answer(emulator: FastEmulator, { kind, options }: Question): unknown {
 
 function handle(message: ToWorker): void {
   const { screen } = message;
-  if (message.type === "open") emulators.set(screen, new FastEmulator(message.size, message.scrollback));
+  if (message.type === "open")
+    emulators.set(screen, new FastEmulator(message.size, message.scrollback, free));
   const emulator = emulators.get(screen);
   if (!emulator) throw new Error("the screen is not open");
   if (message.type === "write" || message.type === "resize") settling.changed(emulator);
 
   if (message.type === "write") {
+    const { length } = message.bytes;
     let replies = "";
     try {
       replies = emulator.write(message.bytes);
@@ -38,7 +48,7 @@ function handle(message: ToWorker): void {
       post({
         type: "parsed",
         screen,
-        bytes: message.bytes.length,
+        bytes: length,
         replies: message.answerQueries ? replies : "",
       });
     }
