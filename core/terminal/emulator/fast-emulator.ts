@@ -1,36 +1,32 @@
 import type { Size } from "../../api/size.js";
 import type { ScreenText } from "../../api/terminal.js";
+import { drawLater } from "./draw-later.js";
 import { Emulator, type InputState, type Snapshot, type TextOptions } from "./emulator.js";
+import { HeldText } from "./held-text.js";
 import { emptyLine, type Internals, internalsOf } from "./internals.js";
 import { PackedHistory } from "./packed-history.js";
-import { abridge, PlainText } from "./plain-text.js";
-import { dispatchQuickly, printQuickly } from "./short-paths.js";
+import { abridge, cutAtLines, penAfter } from "./plain-text.js";
+import { takeShortPaths } from "./short-paths.js";
 
 /** xterm.js keeps a buffer of four times its largest write. */
 const SLICE_BYTES = 4096;
 const BLOCK_LINES = 64;
-/** What may be held for each line that the terminal keeps, and what a piece costs beyond its bytes. */
+/** What may be held for each line that the terminal keeps. */
 const HELD_PER_LINE = 1024;
-const PIECE_WEIGHT = 256;
-
-interface Piece {
-  readonly bytes: Uint8Array;
-  readonly lines: number;
-}
 
 /**
- * The emulator with three shortcuts, none of which changes a result. Plain text is held until somebody looks,
- * so that the lines which have scrolled away by then are never parsed. Simple text and colours take
- * short paths. And history is kept packed.
+ * The emulator with shortcuts, none of which changes a result:
+ *
+ * - Plain text is held until somebody looks, so that lines which have scrolled away by then are never parsed.
+ * - Of a flood's end, only the screen is drawn at once. The history is drawn when it is read, or at rest.
+ * - History is kept packed.
+ * - Simple text and colours take short paths through xterm.js.
  */
 export class FastEmulator {
   readonly #emulator: Emulator;
   readonly #internals: Internals;
-  #plain = new PlainText();
-  #held: Piece[] = [];
-  #heldLines = 0;
-  #heldWeight = 0;
-  #history: PackedHistory | undefined;
+  #held: HeldText | undefined;
+  #packed: PackedHistory | undefined;
   /** Lines that are packed at once are freed at once. Past this many it is a flood, which would throw them away. */
   #toPackAtOnce: number;
 
@@ -43,110 +39,123 @@ export class FastEmulator {
     this.#emulator = new Emulator(size, scrollback);
     this.#internals = internalsOf(this.#emulator.terminal);
     this.#toPackAtOnce = 2 * scrollback;
-    printQuickly(this.#internals);
-    dispatchQuickly(this.#internals);
+    takeShortPaths(this.#internals);
   }
 
   /** Takes output, which it may keep, and gives the answers to the queries in it. */
   write(bytes: Uint8Array): string {
-    const mayHold = this.#held.length > 0 || this.#emulator.isScrollingText;
-    const lines = mayHold ? this.#plain.count(bytes) : undefined;
-    if (lines === undefined) {
-      this.catchUp();
-      return this.#spend(bytes);
+    if (this.#emulator.isScrollingText) this.#held ??= new HeldText();
+    if (this.#held?.add(bytes)) {
+      this.#shed(this.#held);
+      return "";
     }
-    this.#held.push({ bytes, lines });
-    this.#heldLines += lines;
-    this.#heldWeight += bytes.length + PIECE_WEIGHT;
-    for (let oldest = this.#held[0]; oldest; oldest = this.#held[0]) {
-      const isGone = this.#heldLines - oldest.lines >= this.#depth;
-      if (!isGone && this.#heldWeight <= this.#depth * HELD_PER_LINE) break;
-      this.#held.shift();
-      this.#heldLines -= oldest.lines;
-      this.#heldWeight -= oldest.bytes.length + PIECE_WEIGHT;
-      if (isGone) this.#toPackAtOnce = 0;
-      this.#spend(oldest.bytes, isGone ? abridge(oldest.bytes) : oldest.bytes);
-    }
-    if (this.#held.length === 0) this.catchUp();
-    return "";
+    this.#catchUp();
+    const replies = this.#parse(bytes);
+    this.spent(bytes);
+    return replies;
   }
 
   resize(size: Size): void {
-    this.catchUp();
-    this.#history?.unpack();
+    this.#catchUp();
+    this.#history.unpack();
     this.#emulator.resize(size);
   }
 
   snapshot(scrollback: number): Snapshot {
-    this.catchUp();
-    return this.#reading(() => this.#emulator.snapshot(scrollback));
+    this.#catchUp();
+    return this.#history.reading(() => this.#emulator.snapshot(scrollback));
   }
 
   /** As a whole snapshot, for a terminal with this one's scrollback. What is held goes in as it is, unparsed. */
   checkpoint(): Snapshot {
-    const { active, normal } = this.#internals.buffers;
-    const scrollback = active === normal && this.#heldLines >= this.#depth ? 0 : this.scrollback;
-    const { bytes, ...size } = this.#reading(() => this.#emulator.snapshot(scrollback));
-    return { ...size, bytes: Buffer.concat([bytes, ...this.#held.map((piece) => piece.bytes)]) };
+    const scrollback = this.#keepsHistory && this.#isFlooded ? 0 : this.scrollback;
+    const { bytes, ...size } = this.#history.reading(() => this.#emulator.snapshot(scrollback));
+    return { ...size, bytes: Buffer.concat([bytes, ...(this.#held?.pieces ?? [])]) };
   }
 
   text(options: TextOptions): ScreenText {
-    this.catchUp();
-    return this.#reading(() => this.#emulator.text(options));
+    this.#catchUp();
+    return this.#history.reading(() => this.#emulator.text(options));
   }
 
   inputState(): InputState {
-    this.catchUp();
+    this.#catchUp();
     return this.#emulator.inputState();
-  }
-
-  /** Parses what is held. */
-  catchUp(): void {
-    const held = this.#held;
-    this.#plain = new PlainText();
-    this.#held = [];
-    this.#heldLines = 0;
-    this.#heldWeight = 0;
-    for (const { bytes } of held) this.#spend(bytes);
   }
 
   /** Packs the history that a flood left unpacked. */
   tidy(): void {
-    this.#pack();
+    this.#history.pack();
     this.#toPackAtOnce = 2 * this.scrollback;
+  }
+
+  /** Does all the work that it has put off, which leaves it at its smallest. */
+  rest(): void {
+    this.#catchUp();
+    this.#history.repay();
+    this.tidy();
   }
 
   dispose(): void {
     this.#emulator.dispose();
   }
 
-  /** After this many line feeds nothing earlier is left: they reach the bottom, then replace every line. */
-  get #depth(): number {
-    return this.scrollback + 2 * this.#emulator.terminal.rows;
+  get #history(): PackedHistory {
+    const { normal } = this.#internals.buffers;
+    // A reset gives the terminal a new grid.
+    if (this.#packed?.grid === normal) return this.#packed;
+    const blockLines = Math.min(BLOCK_LINES, 1 + Math.floor(this.scrollback / 8));
+    this.#packed = new PackedHistory(normal, emptyLine(this.#emulator.terminal), blockLines);
+    return this.#packed;
   }
 
-  /** Parses a piece, or the bytes that stand for it. */
-  #spend(piece: Uint8Array, bytes = piece): string {
+  get #keepsHistory(): boolean {
+    const { active, normal } = this.#internals.buffers;
+    return active === normal;
+  }
+
+  /** After this many line feeds nothing earlier is left: they reach the bottom, then replace every line. */
+  get #depth(): number {
+    return (this.#keepsHistory ? this.scrollback : 0) + 2 * this.#emulator.terminal.rows;
+  }
+
+  get #isFlooded(): boolean {
+    return this.#held !== undefined && this.#held.lines >= this.#depth;
+  }
+
+  /** Drops the lines that will have scrolled away, and parses what there is no room to hold. */
+  #shed(held: HeldText): void {
+    const depth = this.#depth;
+    for (;;) {
+      const isGone = held.laterLines >= depth;
+      const piece = isGone || held.weight > depth * HELD_PER_LINE ? held.takeOldest() : undefined;
+      if (!piece) return;
+      this.#parse(isGone ? abridge(piece) : piece);
+      this.spent(piece);
+    }
+  }
+
+  #catchUp(): void {
+    const [pieces, lines] = [this.#held?.pieces ?? [], this.#held?.lines ?? 0];
+    const { terminal } = this.#emulator;
+    const isOwable = this.#keepsHistory && this.#isFlooded;
+    const parts = isOwable && cutAtLines(Buffer.concat(pieces), lines, this.#depth - 1, terminal.rows);
+    this.#held = undefined;
+    if (parts) {
+      this.#parse(parts.head);
+      const history = this.#history;
+      history.owe(drawLater(terminal, parts.middle, history.blockLines), terminal.rows);
+      this.#parse(Buffer.concat([penAfter(parts.middle), parts.tail]));
+    } else for (const piece of pieces) this.#parse(piece);
+    for (const piece of pieces) this.spent(piece);
+  }
+
+  #parse(bytes: Uint8Array): string {
     let replies = "";
     for (let at = 0; at < bytes.length; at += SLICE_BYTES) {
       replies += this.#emulator.write(bytes.subarray(at, at + SLICE_BYTES));
-      if (this.#toPackAtOnce > 0) this.#pack();
+      if (this.#toPackAtOnce > 0) this.#toPackAtOnce -= this.#history.pack();
     }
-    this.spent(piece);
     return replies;
-  }
-
-  #pack(): void {
-    const { lines, ybase } = this.#internals.buffers.normal;
-    // A reset gives the terminal a new list.
-    if (this.#history?.list !== lines) this.#history = undefined;
-    if (ybase === 0) return;
-    const blockLines = Math.min(BLOCK_LINES, Math.ceil(this.scrollback / 8));
-    this.#history ??= new PackedHistory(lines, emptyLine(this.#emulator.terminal), blockLines);
-    this.#toPackAtOnce -= this.#history.pack(ybase);
-  }
-
-  #reading<T>(work: () => T): T {
-    return this.#history ? this.#history.reading(work) : work();
   }
 }

@@ -9,6 +9,7 @@ import type { IBufferCell, IFunctionIdentifier, Terminal } from "@xterm/headless
 export interface Pen extends Omit<IBufferCell, "getWidth" | "getChars" | "getCode"> {
   readonly fg: number;
   readonly bg: number;
+  clone(): Pen;
   hasExtendedAttrs(): number;
   getUnderlineStyle(): number;
 }
@@ -42,7 +43,8 @@ export interface RawLine extends Line {
 
 /** A ring of lines, oldest first. */
 export interface LineList {
-  readonly length: number;
+  length: number;
+  readonly maxLength: number;
   get(index: number): RawLine | undefined;
   set(index: number, line: RawLine | undefined): void;
   /** Makes the oldest line the newest, for the caller to overwrite. */
@@ -52,16 +54,16 @@ export interface LineList {
 export interface Grid {
   readonly lines: LineList;
   /** The index of the screen's first line; those before it are scrollback. */
-  readonly ybase: number;
+  ybase: number;
   /** Equal to the width while a wrap is pending. */
   x: number;
-  readonly y: number;
+  y: number;
   readonly scrollTop: number;
   readonly scrollBottom: number;
   readonly savedX: number;
   readonly savedY: number;
   readonly savedCurAttrData: Pen;
-  readonly tabs: Readonly<Record<number, boolean | undefined>>;
+  tabs: Readonly<Record<number, boolean | undefined>>;
   getBlankLine(): RawLine;
 }
 
@@ -71,7 +73,7 @@ export interface Internals {
   readonly _inputHandler: {
     parse(bytes: Uint8Array): void;
     print(text: Uint32Array, start: number, end: number): void;
-    readonly _curAttrData: Pen;
+    _curAttrData: Pen;
     readonly _activeBuffer: Grid;
     readonly _bufferService: { readonly cols: number };
     /** The state is 0 outside any sequence. */
@@ -82,14 +84,15 @@ export interface Internals {
     };
   };
   readonly _charsetService: {
-    readonly charset: Charset;
+    charset: Charset;
     readonly glevel: number;
     readonly _charsets: readonly Charset[];
   };
   readonly buffers: { readonly normal: Grid; readonly alt: Grid; readonly active: Grid };
   readonly coreService: {
     readonly isCursorHidden: boolean;
-    readonly modes: { readonly insertMode: boolean };
+    readonly modes: { insertMode: boolean };
+    readonly decPrivateModes: { wraparound: boolean };
   };
   readonly unicodeService: { wcwidth(code: number): number };
   readonly coreMouseService: { readonly activeEncoding: "DEFAULT" | "SGR" | "SGR_PIXELS" };

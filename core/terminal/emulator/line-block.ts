@@ -14,6 +14,7 @@ type Extras = Pick<RawLine, "_combined" | "_extendedAttrs">;
 
 /** Lines of history, at about a thirtieth of their size in xterm.js. */
 export interface LineBlock {
+  readonly lines: number;
   /** Deflated. A string, as the garbage collector can move those together and give the freed pages back. */
   readonly cells: string;
   /** By line, for the few with combining characters, underlines or links. */
@@ -94,7 +95,7 @@ export function packLines(lines: readonly RawLine[]): LineBlock {
     if (!isEmpty(_combined) || !isEmpty(_extendedAttrs)) extras.set(index, { _combined, _extendedAttrs });
   }
   const cells = deflateRawSync(new Uint8Array(scratch.buffer, 0, at), { level: 1 }).toString("latin1");
-  return { cells, extras: extras.size > 0 ? extras : undefined };
+  return { lines: lines.length, cells, extras: extras.size > 0 ? extras : undefined };
 }
 
 /** Gives the lines back exactly, each in a copy of `blank`. */

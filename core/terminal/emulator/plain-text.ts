@@ -72,10 +72,10 @@ export class PlainText {
 }
 
 /** The fewest sequences that leave the pen as this text does. Each sets its part outright, so its last use is enough. */
-function penAfter(text: Buffer): string {
+export function penAfter(text: Buffer): Buffer {
   const recent = text.toString("latin1", Math.max(0, text.length - RECENT_BYTES));
   const pens = (PEN_RESET.test(recent) ? recent : text.toString("latin1")).match(PEN) ?? [];
-  return [...new Set(pens.reverse())].reverse().join("");
+  return Buffer.from([...new Set(pens.reverse())].reverse().join(""), "latin1");
 }
 
 /** Cuts the whole lines out of a piece of plain text. What is left ends with the same pen, in the same column. */
@@ -83,6 +83,23 @@ export function abridge(piece: Uint8Array): Uint8Array {
   const text = Buffer.from(piece.buffer, piece.byteOffset, piece.length);
   const [from, to] = [text.indexOf(LF) + 1, text.lastIndexOf("\r\n")];
   if (to <= from) return piece;
-  const pen = Buffer.from(penAfter(text.subarray(from, to)), "latin1");
+  const pen = penAfter(text.subarray(from, to));
   return Buffer.concat([text.subarray(0, from), pen, text.subarray(to)]);
+}
+
+/**
+ * Cuts plain text of `lines` line feeds into a head up to its first line's end, whole lines, and a tail that
+ * starts with a line's end. Undefined unless the head leaves `afterHead` line feeds, and the tail has `inTail`.
+ */
+export function cutAtLines(
+  text: Buffer,
+  lines: number,
+  afterHead: number,
+  inTail: number,
+): Record<"head" | "middle" | "tail", Buffer> | undefined {
+  const head = text.subarray(0, text.indexOf("\r\n") + 2);
+  let to = text.length;
+  for (let count = 0; count < inTail && to >= head.length; count++) to = text.lastIndexOf("\r\n", to - 1);
+  if (to < head.length || lines - head.filter((byte) => byte === LF).length < afterHead) return undefined;
+  return { head, middle: text.subarray(head.length, to), tail: text.subarray(to) };
 }

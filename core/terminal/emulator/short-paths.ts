@@ -32,7 +32,7 @@ function printSimple(internals: Internals, text: Uint32Array, start: number, end
 }
 
 /** xterm.js weighs wrapping, joining and links for each character. Most text needs none of that. */
-export function printQuickly(internals: Internals): void {
+function printQuickly(internals: Internals): void {
   const handler = internals._inputHandler;
   const { print } = handler;
   handler.print = (text, start, end) => {
@@ -42,10 +42,16 @@ export function printQuickly(internals: Internals): void {
 
 /**
  * xterm.js finds a sequence's handlers in a sparse table, which V8 hashes into. The common sequences have
- * small keys, so an array in front of the table answers for them. Call this once all handlers are registered.
+ * small keys, so an array in front of the table answers for them.
  */
-export function dispatchQuickly({ _inputHandler: { _parser: parser } }: Internals): void {
+function dispatchQuickly({ _inputHandler: { _parser: parser } }: Internals): void {
   const table = parser._csiHandlers;
   const common = Array.from({ length: 128 }, (_, key) => table[key]);
   parser._csiHandlers = Object.setPrototypeOf(common, table);
+}
+
+/** Call this once all handlers are registered. */
+export function takeShortPaths(internals: Internals): void {
+  printQuickly(internals);
+  dispatchQuickly(internals);
 }

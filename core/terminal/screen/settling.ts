@@ -24,12 +24,13 @@ export class Settling {
     while (this.#unsettled.size > 0) {
       await sleep(ROUND_MS);
       for (const [emulator, isBusy] of this.#unsettled) {
-        if (isBusy) this.#unsettled.set(emulator, false);
-        else {
+        if (isBusy) {
+          this.#unsettled.set(emulator, false);
+          emulator.tidy();
+        } else {
           this.#unsettled.delete(emulator);
-          emulator.catchUp();
+          emulator.rest();
         }
-        emulator.tidy();
         // A question should wait for one screen at most.
         await nextTurn();
       }

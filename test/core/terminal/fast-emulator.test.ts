@@ -37,6 +37,7 @@ const other = fc.oneof(
 const setting = fc.oneof(
   fc.tuple(fc.nat(8), fc.nat(8)).map(([y, x]) => `\x1b[${y};${x}H`),
   fc.constantFrom("\x1b[H", "\x1b[2;3r\x1b[9H", "\x1b[r", "\x1b(0", "\x1b(B", "\x1b[4h", "\x1b[4l"),
+  fc.constantFrom("\x1b[?7l", "\x1b[?7h", "\x1b[20h", "\x1b[20l", "\x1b[3G\x1bH"),
   fc.constantFrom("\r漢字漢字\x1b[2G", "\r漢字漢字\r", "\x1b[2H\x1b[99C\x1b[1J").map(utf8),
 );
 const size = fc.record({ cols: fc.integer({ min: 4, max: 16 }), rows: fc.integer({ min: 2, max: 8 }) });
@@ -50,7 +51,10 @@ const step = fc.oneof(
   { weight: 4, arbitrary: output(flood) },
   { weight: 4, arbitrary: output(joined(fc.oneof(other, setting, setting, word, word), 8)) },
   fc.record({ size }),
-  { weight: 3, arbitrary: fc.record({ call: fc.constantFrom("look", "look", "tidy", "catchUp") }) },
+  {
+    weight: 3,
+    arbitrary: fc.record({ call: fc.constantFrom("look", "look", "tidy", "rest", "inputState") }),
+  },
 );
 const script = fc.record({
   size,
@@ -68,6 +72,7 @@ function* piecesOf({ text, cuts }) {
 
 function answersOf(emulator: Emulator | FastEmulator) {
   return {
+    screen: Buffer.from(emulator.snapshot(0).bytes).toString("latin1"),
     snapshot: Buffer.from(emulator.snapshot(100).bytes).toString("latin1"),
     text: emulator.text({ scrollback: 100, unwrap: true }),
     recent: emulator.text({ scrollback: 3, unwrap: false }),
