@@ -4,12 +4,12 @@ import { internalsOf, type RawLine } from "./internals.js";
 import { type LineBlock, packLines } from "./line-block.js";
 import { takeShortPaths } from "./short-paths.js";
 
-/** Notes all that the drawing of plain text depends on, and gives a function that sets another terminal to it. */
+/** Notes all that the drawing of wrapping plain text depends on, and gives a function that sets another terminal to it. */
 function mannerOf(terminal: Terminal): (other: Terminal) => void {
   const { _inputHandler, _charsetService, buffers } = internalsOf(terminal);
   const [pen, tabs] = [_inputHandler._curAttrData.clone(), { ...buffers.active.tabs }];
   const { charset } = _charsetService;
-  const { insertMode, wraparoundMode } = terminal.modes;
+  const { insertMode } = terminal.modes;
   const { convertEol } = terminal.options;
   return (other) => {
     const internals = internalsOf(other);
@@ -17,7 +17,6 @@ function mannerOf(terminal: Terminal): (other: Terminal) => void {
     internals._charsetService.charset = charset;
     internals.buffers.active.tabs = tabs;
     internals.coreService.modes.insertMode = insertMode;
-    internals.coreService.decPrivateModes.wraparound = wraparoundMode;
     other.options.convertEol = convertEol;
   };
 }

@@ -116,7 +116,7 @@ export class FastEmulator {
 
   /** After this many line feeds nothing earlier is left: they reach the bottom, then replace every line. */
   get #depth(): number {
-    return (this.#keepsHistory ? this.scrollback : 0) + 2 * this.#emulator.terminal.rows;
+    return this.#emulator.terminal.rows + this.#internals.buffers.active.lines.maxLength;
   }
 
   get #isFlooded(): boolean {
@@ -138,7 +138,8 @@ export class FastEmulator {
   #catchUp(): void {
     const [pieces, lines] = [this.#held?.pieces ?? [], this.#held?.lines ?? 0];
     const { terminal } = this.#emulator;
-    const isOwable = this.#keepsHistory && this.#isFlooded;
+    // Without wrapping, what xterm.js makes of a wide character at the edge depends on where the text is cut.
+    const isOwable = this.#keepsHistory && this.#isFlooded && terminal.modes.wraparoundMode;
     const parts = isOwable && cutAtLines(Buffer.concat(pieces), lines, this.#depth - 1, terminal.rows);
     this.#held = undefined;
     if (parts) {

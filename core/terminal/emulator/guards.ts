@@ -28,10 +28,12 @@ export function guardAgainstFaults(terminal: Terminal): void {
 
 /**
  * When a narrower width leaves more lines than the history holds, xterm.js puts some before the start of
- * its ring. That is the ring's end, so the oldest text would replace the screen's last rows.
+ * its ring. That is the ring's end, so the oldest text would replace the screen's last rows. With no
+ * history, it also starts the screen a line too far on, which shows the first line again as the last.
  */
 export function resizeSafely(terminal: Terminal, cols: number, rows: number): void {
-  const { lines } = internalsOf(terminal).buffers.normal;
+  const { normal } = internalsOf(terminal).buffers;
+  const { lines } = normal;
   const { set } = lines;
   lines.set = (index, line) => index >= 0 && set.call(lines, index, line);
   try {
@@ -39,4 +41,5 @@ export function resizeSafely(terminal: Terminal, cols: number, rows: number): vo
   } finally {
     lines.set = set;
   }
+  normal.ybase = Math.min(normal.ybase, lines.maxLength - rows);
 }

@@ -92,7 +92,6 @@ export interface Internals {
   readonly coreService: {
     readonly isCursorHidden: boolean;
     readonly modes: { insertMode: boolean };
-    readonly decPrivateModes: { wraparound: boolean };
   };
   readonly unicodeService: { wcwidth(code: number): number };
   readonly coreMouseService: { readonly activeEncoding: "DEFAULT" | "SGR" | "SGR_PIXELS" };

@@ -211,6 +211,13 @@ describe("the emulator", () => {
     expect(emulator.text({ scrollback: 0, unwrap: false }).text).toMatch(/\nfghi\n\$ $/);
   });
 
+  test("keeps its rows in order when it narrows with no history", () => {
+    const emulator = new Emulator({ cols: 13, rows: 2 }, 0);
+    emulator.write(Buffer.from("0123456789abc\r\n$"));
+    emulator.resize({ cols: 4, rows: 3 });
+    expect(emulator.text({ scrollback: 0, unwrap: false }).text).toBe("89ab\nc\n$");
+  });
+
   test("does no more work for a huge count than the screen's size calls for", () => {
     const emulator = emulatorWith([..."STLMIZb"].map((final) => `x\x1b[2147483647${final}`).join(""));
     emulator.write(Buffer.from("\r\nstill here"));
