@@ -17,17 +17,18 @@ const SWEEPS_PER_TIDY = 120;
 
 const endOf = ({ record }: Session): number => Date.parse(record.ended_at ?? "");
 
+function nothingIfGone(error: unknown): [] {
+  if (errnoOf(error) === "ENOENT") return [];
+  throw error;
+}
+
+/** A file can go while its folder is read, as a checkpoint is written in the background. The others still count. */
 async function entriesOf(folder: string): Promise<{ name: string; size: number; changedAt: number }[]> {
-  try {
-    const names = await readdir(folder);
-    const stats = await Promise.all(
-      names.map(async (name) => ({ name, stats: await stat(join(folder, name)) })),
-    );
-    return stats.map(({ name, stats }) => ({ name, size: stats.size, changedAt: stats.mtimeMs }));
-  } catch (error) {
-    if (errnoOf(error) === "ENOENT") return [];
-    throw error;
-  }
+  const names = await readdir(folder).catch(nothingIfGone);
+  const entries = names.map((name) =>
+    stat(join(folder, name)).then(({ size, mtimeMs }) => [{ name, size, changedAt: mtimeMs }], nothingIfGone),
+  );
+  return (await Promise.all(entries)).flat();
 }
 
 /** Keeps the state folder within its age, size and count. Ended sessions go first, oldest first. */

@@ -1,5 +1,13 @@
 import { execFileSync } from "node:child_process";
-import { readdirSync, readFileSync, rmSync, statSync, truncateSync, writeFileSync } from "node:fs";
+import {
+  readdirSync,
+  readFileSync,
+  rmSync,
+  statSync,
+  symlinkSync,
+  truncateSync,
+  writeFileSync,
+} from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { castOf, numberedLines } from "../../support/casts.js";
@@ -185,4 +193,14 @@ describe("retention", () => {
       await expect.poll(() => readdirSync(join(daemon.stateDir, "sessions"))).toHaveLength(kept.length);
     },
   );
+
+  test("counts a session's other files when one has gone by the time that it is measured", async () => {
+    const first = await startDaemon({ backend: "pty" });
+    const { id } = await first.ends((await first.sh("head -c 300000 /dev/zero")).id);
+    await first.close();
+    // As a checkpoint's temporary file can be, it is listed and then not found.
+    symlinkSync("nowhere", join(first.stateDir, "sessions", id, "screen.json.new"));
+    const second = await startDaemon({ backend: "pty", retention: { size: 200_000 } }, first.stateDir);
+    await expect.poll(() => second.sessions.list()).toEqual([]);
+  });
 });
