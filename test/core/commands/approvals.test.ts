@@ -73,6 +73,21 @@ test("the owner's commands and files are denied at any level", async () => {
   expect(has("stand-in-ran")).toBe(false);
 });
 
+test("a queued command is judged by the level and the folder that it has at its turn", async () => {
+  const { agent, id, ...owner } = await openShell(daemon);
+  async function outcome(command: string, behind: string, meanwhile?: () => Promise<unknown>) {
+    await owner.start(`echo held; read -r; ${behind}`, "held");
+    const queued = await agent.exec(command, { wait_ms: 0 });
+    await meanwhile?.();
+    await owner.type("\r");
+    return (await agent.ended(queued)).state;
+  }
+  const restrict = () => daemon.sessions.setSecurityLevel(id, "restricted");
+  expect(await outcome("test -e ./token", "true")).toBe("done");
+  expect(await outcome(HIGH, "true", restrict)).toBe("denied");
+  expect(await outcome("test -e ./token", `cd ${daemon.stateDir}`)).toBe("denied");
+});
+
 test("POST /v1/risk rates a command, and runs nothing", async () => {
   const folder = scratch();
   const { status, body } = await daemon.http("POST", "/v1/risk", { command: `mkdir ${folder}/made` });
