@@ -65,7 +65,7 @@ function linkWith(session: Session, member: keyof Process, purpose: string): Pro
   });
 }
 
-/** Queues bytes for the program, and resolves once it has taken them. A refusal is thrown at once. */
+/** Queues bytes for the program, and resolves once its backend has taken them. A refusal is thrown at once. */
 export function write(session: Session, bytes: Uint8Array, by: Actor): Promise<void> {
   requireCapability(session.record, "interactive", "take input");
   const link = linkOf(session);

@@ -18,7 +18,7 @@ export interface SeatOptions extends JoinOptions {
   readonly readonly: boolean;
   readonly size?: Size;
   readonly caller: Actor;
-  /** Sends this viewer's input on, and resolves once the program has taken it. */
+  /** Sends this viewer's input on, and resolves once the backend has taken it. */
   write(bytes: Buffer): Promise<void>;
   /** Stop or resume reading from the viewer's socket. */
   holdInput(isOn: boolean): void;
