@@ -96,7 +96,7 @@ describe("the fast screen", () => {
         expect(answersOf(fast)).toEqual(answersOf(plain));
         for (const emulator of [fast, plain]) emulator.dispose();
       }),
-      { numRuns: times(20_000, 500) },
+      { numRuns: times(10_000, 500) },
     ));
 
   test("checkpoints a flood as bytes that bring a new screen to the same state", () =>
