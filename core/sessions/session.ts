@@ -167,7 +167,7 @@ export class Session {
     if (bytes.length === 0 || !this.isLive) return;
     this.lastActiveAt = Date.now();
     this.#pass(bytes.length, () => {
-      this.terminals.outputBytes += bytes.length;
+      this.terminals.countOutput(bytes.length);
       this.answersQueries = answerQueries;
       if (this.tap) this.tap.output(bytes);
       else this.show(bytes);

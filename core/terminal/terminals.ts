@@ -3,6 +3,7 @@ import { inject, injectable } from "tsyringe";
 import type { Settings } from "../../config/schema.js";
 import type { Logger } from "../plugin/plugin.js";
 import { ScreenThread } from "./screen/screen-thread.js";
+import { SpentOutput } from "./spent-output.js";
 import { Terminal, type TerminalOptions } from "./terminal.js";
 
 /** Opens sessions' terminals, each with its own folder. */
@@ -11,6 +12,7 @@ export class Terminals {
   readonly folder: string;
   /** All output that sessions have taken since the daemon started. */
   outputBytes = 0;
+  readonly #spent = new SpentOutput();
 
   constructor(
     @inject(ScreenThread) private readonly thread: ScreenThread,
@@ -19,6 +21,11 @@ export class Terminals {
     @inject("log") readonly log: Logger,
   ) {
     this.folder = join(stateDir, "sessions");
+  }
+
+  countOutput(bytes: number): void {
+    this.outputBytes += bytes;
+    this.#spent.add(bytes);
   }
 
   folderOf(id: string): string {
