@@ -9,7 +9,7 @@ export const READY = "ready";
 
 export const IDLE_SCRIPT = `printf ${READY}; read end`;
 
-const PATIENCE_MS = 120_000;
+export const PATIENCE_MS = 120_000;
 
 /** Anything that runs a shell script in a terminal. */
 export interface Relay {

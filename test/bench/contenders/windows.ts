@@ -5,7 +5,7 @@ import { CLI } from "../frame/project.js";
 import type { Scope } from "../frame/scope.js";
 import { launchChromium } from "./chromium.js";
 import type { Daemon } from "./daemon.js";
-import { SIZE } from "./terminal.js";
+import { PATIENCE_MS, SIZE } from "./terminal.js";
 
 const PROMPT = "prompt>";
 export const SHELL_SCRIPT = `PS1='${PROMPT} ' exec bash --norc`;
@@ -34,14 +34,17 @@ export async function openPtyWindow(
   let onPrompt: (() => void) | undefined;
   function showsPrompt() {
     const { active } = terminal.buffer;
-    return active
-      .getLine(active.baseY + active.cursorY)
-      .translateToString()
+    const row = active.baseY + active.cursorY;
+    // A prompt that follows a cut-off flood may start anywhere, and wrap.
+    return [row - 1, row]
+      .map((index) => active.getLine(index)?.translateToString())
+      .join("")
       .includes(PROMPT);
   }
   const prompted = () =>
     new Promise<void>((resolve, reject) => {
       onPrompt = resolve;
+      setTimeout(() => reject(new Error("no prompt came")), PATIENCE_MS).unref();
       void exited.then(() => reject(new Error(`${file} ended`)));
     }).finally(() => {
       onPrompt = undefined;
