@@ -4,8 +4,8 @@
  * a running daemon still finds its files after an upgrade.
  */
 
-import { readFileSync } from "node:fs";
-import { dirname, relative } from "node:path";
+import { existsSync, readdirSync, readFileSync } from "node:fs";
+import { dirname, join, relative } from "node:path";
 import { defineConfig, type OutputOptions, type Plugin, type RolldownOptions } from "rolldown";
 import { BUILT_INS } from "./config/built-ins.ts";
 import manifest from "./package.json" with { type: "json" };
@@ -20,18 +20,28 @@ const NAMED_FILES = [
 const ENTRIES = [
   ...NAMED_FILES.map((file) => relative("dist", file).replace(/\.js$/, "")),
   ...BUILT_INS.map((name) => `plugins/${name}/index`),
+  ...BUILT_INS.map((name) => `plugins/${name}/detect`).filter((path) => existsSync(`${path}.ts`)),
   "plugins/mcp/stdio",
   "plugins/worktree/commands",
 ];
 
+/** The modules that the code in `folder` finds with `new URL("./name.js", import.meta.url)`. */
+function locatedFrom(folder: string): string[] {
+  return readdirSync(folder, { recursive: true, encoding: "utf8" })
+    .filter((name) => name.endsWith(".ts"))
+    .map((name) => join(folder, name))
+    .flatMap((file) =>
+      [...readFileSync(file, "utf8").matchAll(/new URL\("(\.[\w./-]+)\.js", import\.meta\.url\)/g)].map(
+        ([, path = ""]) => join(dirname(file), path),
+      ),
+    );
+}
+
 /** Each runs in a process or a thread of its own, and becomes a single file. */
 const PROGRAMS = [
-  "core/sessions/waits/regex-worker",
-  "core/terminal/screen/worker",
+  ...new Set(["core", "plugins"].flatMap(locatedFrom).filter((path) => !ENTRIES.includes(path))),
   "plugins/git-broker/shims/credential-helper",
   "plugins/git-broker/shims/gh",
-  "plugins/pty/host/main",
-  "plugins/tmux/keeper",
 ];
 
 /** What nearly every command loads. Each group becomes one file, with whatever else its modules import. */
@@ -39,7 +49,7 @@ const GROUPS = {
   client: /^core\/client\/(index|transport)\.js/,
   installation:
     /^(config\/(built-in|folders)|core\/(api\/(levels|version)|store\/daemon-record|access\/owner-token))/,
-  cli: /^core\/cli\/(arguments|connect|exit-status|output|table|usage-text)\.js/,
+  cli: /^core\/cli\/(arguments|connect|exit-status|output|progress|table|usage-text)\.js/,
 };
 
 /** Libraries stay outside, but for the code that decorators compile to, and commander, for which every command would wait. */
