@@ -2,7 +2,14 @@ import { createRequire } from "node:module";
 import { join } from "node:path";
 import type { Jiti } from "jiti";
 
-const ENTRY_POINTS = ["agentd/config", "agentd/plugin", "agentd/client", "agentd/conformance", "agentd"];
+const ENTRY_POINTS = [
+  "agentd/config",
+  "agentd/plugin",
+  "agentd/client",
+  "agentd/conformance",
+  "agentd/in-process",
+  "agentd",
+];
 
 /** A loader for a user's TypeScript or JavaScript, in which `agentd/…` always means this installation. */
 export async function moduleLoader(folder: string): Promise<Jiti> {

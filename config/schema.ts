@@ -9,6 +9,8 @@ export const hostSchema = z.string().trim().min(1);
 export const portSchema = z.int().min(0).max(65_535);
 export const DEFAULT_PORT = 7420;
 
+const urlSchema = z.url({ protocol: /^https?$/, error: "expected an http or https URL" });
+
 export const pluginNameSchema = z
   .string()
   .regex(
@@ -35,7 +37,7 @@ const notifySchema = z
       .array(z.enum([...activitySchema.options, "exited", "approval"]))
       .min(1)
       .default(["needs_input", "idle"]),
-    url: z.url({ protocol: /^https?$/, error: "expected an http or https URL" }).optional(),
+    url: urlSchema.optional(),
     headers: z.record(z.string(), z.string()).optional(),
     command: z
       .array(z.string(), { error: 'expected an argument list, such as ["sh", "-c", "…"]' })
@@ -51,7 +53,7 @@ export const configSchema = z.strictObject({
     .strictObject({
       host: hostSchema.default("127.0.0.1"),
       port: portSchema.optional(),
-      publicUrl: z.url({ protocol: /^https?$/, error: "expected an http or https URL" }).optional(),
+      publicUrl: urlSchema.optional(),
       allowedHosts: z.array(z.hostname("expected a host name, with no scheme or port")).default([]),
       tls: z.strictObject({ cert: z.string(), key: z.string() }).optional(),
       behindProxy: z.boolean().default(false),
@@ -87,6 +89,7 @@ export const configSchema = z.strictObject({
       frameSize: byteCount.prefault("8m"),
       regexMs: z.int().min(1).max(60_000).default(250),
       heartbeatMs: z.int().min(10).max(60_000).default(10_000),
+      startWaitMs: z.int().min(0).max(120_000).default(3000),
       viewerStallMs: z.int().min(1).max(120_000).default(30_000),
     })
     .prefault({}),
