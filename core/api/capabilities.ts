@@ -26,11 +26,6 @@ export function byCapability<T>(valueFor: (name: Capability) => T): Record<Capab
   return Object.fromEntries(CAPABILITY_NAMES.map((name) => [name, valueFor(name)])) as Record<Capability, T>;
 }
 
-/** Builds a full set by deciding on each capability. */
-export function capabilitiesWhere(has: (name: Capability) => boolean): Capabilities {
-  return byCapability(has);
-}
-
 const ALTERNATIVES: Partial<Record<Capability, string>> = {
   terminal_streaming: "Read it with `agentd screen` (GET …/screen), or wait on it with `agentd wait`.",
   interactive: "Pass what the program needs as arguments or variables when you start it.",

@@ -1,6 +1,6 @@
 /** `agentd/conformance`: tests that a backend does what its capabilities promise. */
 
-import { byCapability, type Capabilities, type Capability, capabilitiesWhere } from "../api/capabilities.js";
+import { byCapability, type Capabilities, type Capability } from "../api/capabilities.js";
 import { isAgentdError, messageOf } from "../api/errors.js";
 import { refusalOf } from "../api/validation.js";
 import { assertPlugin, declaredCapabilities } from "../plugin/contract-check.js";
@@ -68,8 +68,7 @@ async function subjectsOf(plugin: Plugin, options: ConformanceOptions): Promise<
   assertPlugin(plugin);
   const checked = await checkOptions(plugin.options, options.options, ["options"]);
   if (checked.mistakes) throw refusalOf(checked.mistakes);
-  const declared: Capabilities =
-    declaredCapabilities(plugin, checked.value) ?? capabilitiesWhere(() => false);
+  const declared: Capabilities = declaredCapabilities(plugin, checked.value) ?? byCapability(() => false);
   return () => new Subject(plugin, checked.value, declared, options);
 }
 

@@ -1,14 +1,10 @@
 import { modeSchema } from "../api/agent.js";
-import {
-  CAPABILITY_NAMES,
-  type Capabilities,
-  type Capability,
-  capabilitiesWhere,
-} from "../api/capabilities.js";
+import { byCapability, CAPABILITY_NAMES, type Capabilities, type Capability } from "../api/capabilities.js";
 import { suggest } from "../api/nearest.js";
 import { ROLES } from "../api/roles.js";
 import { isRecord } from "../api/validation.js";
 import type { Process } from "./backend.js";
+import { isMiddleware } from "./describe.js";
 import { API_VERSION, type Contribution, type Plugin } from "./plugin.js";
 
 const PARTS = ["backend", "agents", "panes", "prepare", "routes", "home", "streams", "access"];
@@ -58,7 +54,7 @@ export function declaredCapabilities(plugin: Plugin, options: unknown): Capabili
         `it declares the unknown capability "${name}". ${suggest(name, known, "Known")}`,
     ),
   );
-  return capabilitiesWhere((name) => declared[name] === true);
+  return byCapability((name) => declared[name] === true);
 }
 
 /** Throws unless what `setup` returned is well formed, and fits the declared capabilities. */
@@ -99,6 +95,19 @@ export function assertContribution(
         `its access for "${path}" must be one of ${levels.join(", ")}, or { authenticate }`,
     ),
   ]);
+  fail(strayRules(value));
+}
+
+/** A misspelt rule would leave its route under `*`, which may let in more. */
+function strayRules({ routes, streams = {}, access = {} }: Contribution): string[] {
+  const endpoints = [
+    ...(routes?.routes.filter((route) => !isMiddleware(route)) ?? []),
+    ...Object.keys(streams).map((path) => ({ method: "GET", path })),
+  ];
+  const known = [...new Set(["*", ...endpoints.flatMap(({ method, path }) => [path, `${method} ${path}`])])];
+  return Object.keys(access)
+    .filter((key) => !known.includes(key))
+    .map((key) => `its access for "${key}" names no route or stream. ${suggest(key, known, "Known")}`);
 }
 
 function backendFaults(
@@ -151,5 +160,5 @@ export function processCapabilities(declared: Capabilities, process: Process): C
     !isJson(process.handle) && "its process's handle cannot be stored as JSON",
     !process.pause !== !process.resume && "its process has only one of pause() and resume()",
   ]);
-  return capabilitiesWhere((name) => declared[name] && !narrowed(name));
+  return byCapability((name) => declared[name] && !narrowed(name));
 }

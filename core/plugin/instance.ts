@@ -1,5 +1,5 @@
 import { mkdirSync } from "node:fs";
-import { CAPABILITY_NAMES, type Capabilities, capabilitiesWhere } from "../api/capabilities.js";
+import { byCapability, CAPABILITY_NAMES, type Capabilities } from "../api/capabilities.js";
 import { failAfter } from "../api/deadline.js";
 import { type Checked, check, isRecord, type Schema } from "../api/validation.js";
 import type { Backend, BackendWith } from "./backend.js";
@@ -88,7 +88,7 @@ export async function instantiate(
     assertContribution(contribution, declared);
     return {
       ...contribution,
-      capabilities: declared ?? capabilitiesWhere(() => false),
+      capabilities: declared ?? byCapability(() => false),
       close: () => cleanups.close(),
     };
   } catch (error) {

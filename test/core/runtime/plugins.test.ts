@@ -117,6 +117,14 @@ describe("a plugin that fails", () => {
     ],
     ["misspells a part", pluginWith(() => ({ route: new Hono() })), 'Did you mean "routes"'],
     [
+      "misspells the path of a rule",
+      pluginWith(() => ({
+        routes: new Hono().post("/erase", (c) => c.text("erased")),
+        access: { "*": "public", "POST /earse": "owner" },
+      })),
+      'Did you mean "POST /erase"',
+    ],
+    [
       "declares what it lacks",
       pluginWith(() => ({ backend: { start } }), { capabilities: { persistence: true } }),
       "has no recover()",
