@@ -2,7 +2,7 @@ import { z } from "zod";
 import { approvalSchema } from "./approval.js";
 import { sessionSchema } from "./session.js";
 
-const logEntrySchema = z.object({
+export const logEntrySchema = z.object({
   seq: z.int().describe("Grows with each entry. Pass it as `after` to read on from there."),
   at: z.iso.datetime(),
   kind: z.string(),
@@ -47,7 +47,7 @@ export const eventSchema = z.object({
 });
 
 /** Any value that JSON can hold. */
-export type Json = z.core.util.JSONType;
+export type Json = string | number | boolean | null | Json[] | { [key: string]: Json };
 
 /** One entry of a session's log. */
 export type LogEntry = z.output<typeof logEntrySchema>;

@@ -12,9 +12,9 @@ export interface Caller {
   readonly role: Role;
 }
 
-/** Whether `role` is `needed`, or above it. */
+/** Whether `role` is `needed`, or above it. A role from a later release counts for nothing. */
 export function hasRole(role: Role, needed: Role): boolean {
-  return ROLES.indexOf(role) <= ROLES.indexOf(needed);
+  return ROLES.slice(0, ROLES.indexOf(needed) + 1).includes(role);
 }
 
 /** With the value `agent`, this header makes a person's token act in the agent role. */

@@ -16,7 +16,7 @@ export const variablesSchema = z.record(variableName, osText.nullable());
 const withSchema = z.record(z.string(), z.record(z.string(), z.unknown()));
 const audienceSchema = z.enum(["shared", "people"]);
 const networkSchema = z.enum(["internet", "isolated", "host"]);
-const ownerSchema = z.enum(["agent", "user"]);
+export const ownerSchema = z.enum(["agent", "user"]);
 
 export const sizeSchema = z.strictObject({
   cols: z.int().min(MIN_SIZE.cols).max(MAX_SIZE.cols),
@@ -25,6 +25,7 @@ export const sizeSchema = z.strictObject({
 
 export const capabilitiesSchema = z.record(z.enum(CAPABILITY_NAMES), z.boolean());
 export const stateSchema = z.enum(["starting", "running", "disconnected", "exited"]);
+export const exitSchema = z.object({ code: z.int().nullable(), signal: z.string().nullable() });
 
 export const createSessionSchema = z.strictObject({
   name: osText
@@ -114,7 +115,7 @@ export const sessionSchema = z.object({
   capabilities: capabilitiesSchema,
   state: stateSchema,
   reason: z.string().nullable().describe("Why it is in this state, where that is not plain."),
-  exit: z.object({ code: z.int().nullable(), signal: z.string().nullable() }).nullable(),
+  exit: exitSchema.nullable(),
   control: ownerSchema,
   controlled_by: z.string().nullable().describe("The person who has control."),
   audience: audienceSchema,
@@ -132,6 +133,12 @@ export const sessionSchema = z.object({
   mode: modeSchema.nullable(),
   activity: activitySchema.nullable().describe("Null without an agent, and once the session has ended."),
   activity_reason: z.string().nullable().describe("What it waits for, where that is known."),
+  needs: z
+    .enum(["approval", "answer", "unblocking"])
+    .optional()
+    .describe(
+      "Only with the activity `needs_input`: an approval, an answer in the agent's own dialog, or the end of what holds a message back.",
+    ),
   conversation_id: z.string().nullable().describe("The agent's own id, which a resume continues."),
   resumed_from: z.string().nullable(),
   usage: usageSchema,
@@ -174,4 +181,9 @@ export type SessionInfo = z.output<typeof sessionSchema>;
 export type SessionState = SessionInfo["state"];
 
 /** How a program ended. Both members are null where the backend cannot know. */
-export type ExitStatus = NonNullable<SessionInfo["exit"]>;
+export type ExitStatus = z.output<typeof exitSchema>;
+
+/** An exit status, with a `reason` for an end that the status does not explain. */
+export interface Exit extends ExitStatus {
+  reason?: string;
+}

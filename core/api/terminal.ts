@@ -1,10 +1,7 @@
 import { z } from "zod";
 import { activitySchema } from "./agent.js";
-import type { Approval } from "./approval.js";
-import type { ErrorBody } from "./errors.js";
 import { milliseconds } from "./quantities.js";
-import { type ExitStatus, type SessionState, sessionSchema, sizeSchema } from "./session.js";
-import type { Size } from "./size.js";
+import { sessionSchema } from "./session.js";
 
 export const inputSchema = z
   .strictObject({
@@ -66,12 +63,6 @@ export const healthSchema = z.object({
   detail: z.string().optional(),
 });
 
-export const clientFrameSchema = z.discriminatedUnion("type", [
-  sizeSchema.extend({ type: z.literal("resize") }),
-  z.strictObject({ type: z.literal("ack"), bytes: z.int().min(0) }),
-  z.strictObject({ type: z.literal("refresh") }),
-]);
-
 /** The body of `POST …/input`. */
 export type Input = z.input<typeof inputSchema>;
 
@@ -93,16 +84,4 @@ export type WaitResult = z.output<typeof waitResultSchema>;
 /** What a backend observed of a session. */
 export type Health = z.output<typeof healthSchema>;
 
-/** A text frame from a viewer. */
-export type ClientFrame = z.output<typeof clientFrameSchema>;
-
-/** A text frame to a viewer. */
-export type ServerFrame =
-  | ({ type: "snapshot" } & Size)
-  | ({ type: "resize" } & Size)
-  | { type: "control"; owner: "agent" | "user"; by?: string }
-  | { type: "approval"; approval: Approval }
-  | { type: "state"; state: SessionState; reason?: string }
-  | ({ type: "exit"; reason?: string } & ExitStatus)
-  | { type: "warning"; message: string }
-  | ({ type: "error" } & ErrorBody);
+export type { ServerFrame } from "./frames.js";

@@ -1,8 +1,8 @@
 import { type Deferred, deferred } from "../api/deadline.js";
 import { AgentdError } from "../api/errors.js";
-import type { ExitStatus } from "../api/session.js";
+import type { ClientFrame, ServerFrame } from "../api/frames.js";
+import type { Exit } from "../api/session.js";
 import type { Size } from "../api/size.js";
-import type { ClientFrame, ServerFrame } from "../api/terminal.js";
 import { type Connection, pathWith } from "./connection.js";
 import type { Socket } from "./transport.js";
 
@@ -16,15 +16,13 @@ export interface AttachOptions {
   onReconnecting?(): void;
   /** Get every byte, and slow the program down if need be. */
   readonly lossless?: boolean;
+  /** Have input and sizes refused. */
   readonly readonly?: boolean;
   /** This viewer's size, which the session takes unless another viewer has typed. */
   readonly size?: Size;
   /** The most lines of history in a snapshot. Left out, all. */
   readonly scrollback?: number;
 }
-
-/** How a session ended, as its viewers are told. */
-export type Ending = ExitStatus & { reason?: string };
 
 /** Input is cut into frames well under the daemon's limit. */
 const FRAME_BYTES = 64 * 1024;
@@ -43,20 +41,22 @@ function frameOf(data: string): ServerFrame | undefined {
 
 /** A viewer of one session's terminal. It reconnects by itself when the daemon restarts. */
 export class Attachment {
-  readonly #done: Deferred<Ending | undefined> = deferred();
+  readonly #connection: Connection;
+  readonly #path: string;
+  readonly #options: AttachOptions;
+  readonly #done: Deferred<Exit | undefined> = deferred();
   readonly #detached = new AbortController();
   #socket: Socket | undefined;
   #size: Size | undefined;
   #drawn = 0;
 
   /** Resolves with the exit, or with undefined after `close`. Rejects if the daemon is lost for good. */
-  readonly done: Promise<Ending | undefined> = this.#done.promise;
+  readonly done: Promise<Exit | undefined> = this.#done.promise;
 
-  private constructor(
-    private readonly connection: Connection,
-    private readonly path: string,
-    private readonly options: AttachOptions,
-  ) {
+  private constructor(connection: Connection, path: string, options: AttachOptions) {
+    this.#connection = connection;
+    this.#path = path;
+    this.#options = options;
     this.#size = options.size;
     // A caller that never awaits `done` is not brought down by it; one that does still gets the error.
     this.done.catch(() => undefined);
@@ -102,27 +102,32 @@ export class Attachment {
   }
 
   async #connect(): Promise<void> {
-    const { lossless, readonly, scrollback } = this.options;
+    const { lossless, readonly, scrollback } = this.#options;
     let last: ServerFrame | undefined;
     const open = (): Promise<Socket> =>
-      this.connection.socket(pathWith(this.path, { ack: 1, lossless, readonly, scrollback, ...this.#size }), {
-        message: (data) => {
-          if (this.#detached.signal.aborted) return;
-          if (typeof data !== "string") return this.#draw(data);
-          last = frameOf(data);
-          if (last) this.options.onFrame?.(last);
-          else
-            this.#fail(new AgentdError("internal", "the daemon sent a frame that this client cannot read"));
+      this.#connection.socket(
+        pathWith(this.#path, { ack: 1, lossless, readonly, scrollback, ...this.#size }),
+        {
+          message: (data) => {
+            if (this.#detached.signal.aborted) return;
+            if (typeof data !== "string") return this.#draw(data);
+            const frame = frameOf(data);
+            // A later daemon may have more to say after the exit.
+            if (last?.type !== "exit") last = frame;
+            if (frame) this.#options.onFrame?.(frame);
+            else
+              this.#fail(new AgentdError("internal", "the daemon sent a frame that this client cannot read"));
+          },
+          closed: (code) => this.#closed(code, last),
         },
-        closed: (code) => this.#closed(code, last),
-      });
-    this.#socket = await this.connection.persist(open, this.#detached.signal);
+      );
+    this.#socket = await this.#connection.persist(open, this.#detached.signal);
     if (this.#detached.signal.aborted) this.#socket.close();
   }
 
   #draw(bytes: Uint8Array): void {
     const socket = this.#socket;
-    Promise.resolve(this.options.onOutput(bytes)).then(
+    Promise.resolve(this.#options.onOutput(bytes)).then(
       () => socket === this.#socket && this.#ack(bytes.length),
       (error: unknown) => this.#fail(error),
     );
@@ -146,10 +151,10 @@ export class Attachment {
     this.#socket = undefined;
     if (this.#detached.signal.aborted) return;
     if (last?.type === "exit") {
-      const { type: _type, ...ending } = last;
-      this.#done.resolve(ending);
+      const { type: _type, ...exit } = last;
+      this.#done.resolve(exit);
     } else if (GOING_AWAY_CODES.has(code)) {
-      this.options.onReconnecting?.();
+      this.#options.onReconnecting?.();
       if (!this.#detached.signal.aborted) this.#connect().catch(this.#done.reject);
     } else if (last?.type === "error") {
       this.#done.reject(new AgentdError(last.code, last.message, { hint: last.hint }));

@@ -5,9 +5,10 @@ import type { ProfileInfo } from "../api/profile.js";
 import type { Risk } from "../api/risk.js";
 import { ApprovalsClient } from "./approvals.js";
 import { CommandsClient } from "./commands.js";
-import { type ClientOptions, Connection, type RequestOptions } from "./connection.js";
+import { Connection } from "./connection.js";
 import { type EventOptions, followEvents } from "./events.js";
 import { MessagesClient } from "./messages.js";
+import type { ClientOptions, RequestOptions } from "./options.js";
 import { SessionsClient } from "./sessions.js";
 import { TokensClient } from "./tokens.js";
 import type { Socket, SocketListener } from "./transport.js";
@@ -63,10 +64,12 @@ export class Client {
     return this.request("GET", "/v1/usage", { query });
   }
 
+  /** The configured plugins, with their state, routes and streams. */
   async plugins(): Promise<PluginInfo[]> {
     return (await this.request<{ plugins: PluginInfo[] }>("GET", "/v1/plugins")).plugins;
   }
 
+  /** The daemon's version, folders, default backend and warnings. */
   daemon(): Promise<DaemonInfo> {
     return this.request("GET", "/v1/daemon");
   }

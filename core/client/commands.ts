@@ -1,6 +1,7 @@
 import type { CommandInfo, Exec } from "../api/command.js";
 import type { MessageInfo } from "../api/message.js";
-import type { Connection, OnceOptions } from "./connection.js";
+import type { Connection } from "./connection.js";
+import type { LatestQuery, OnceOptions, PollOptions } from "./options.js";
 import { sessionPath } from "./sessions.js";
 
 const OPEN_STATES: readonly string[] = ["queued", "awaiting_approval", "running"];
@@ -15,31 +16,32 @@ const pathOf = (session: string, id: string): string =>
 
 /** Commands in sessions' live shells. Wherever a `session` is taken, its id or its name works. */
 export class CommandsClient {
+  readonly #connection: Connection;
+
   /** @internal */
-  constructor(private readonly connection: Connection) {}
+  constructor(connection: Connection) {
+    this.#connection = connection;
+  }
 
   /** Runs a command. Resolves when it ends, when it needs approval, or after `wait_ms`. */
   exec(session: string, exec: Exec, options?: OnceOptions): Promise<CommandInfo> {
-    return this.connection.once(sessionPath(session, "/exec"), exec, options);
+    return this.#connection.once(sessionPath(session, "/exec"), exec, options);
   }
 
   /** One command. With `wait_ms`, it first waits that long for the command to end, or to come to need approval. */
-  get(
-    session: string,
-    id: string,
-    { wait_ms, signal }: { wait_ms?: number; signal?: AbortSignal } = {},
-  ): Promise<CommandInfo> {
-    return this.connection.call("GET", pathOf(session, id), { query: { wait_ms }, signal });
+  get(session: string, id: string, { wait_ms, signal }: PollOptions = {}): Promise<CommandInfo> {
+    return this.#connection.call("GET", pathOf(session, id), { query: { wait_ms }, signal });
   }
 
   /** The latest commands, oldest first, each with no more than the end of its output. */
-  async list(session: string, query: { limit?: number; open?: boolean } = {}): Promise<CommandInfo[]> {
+  async list(session: string, query: LatestQuery = {}): Promise<CommandInfo[]> {
     const path = sessionPath(session, "/commands");
-    return (await this.connection.call<{ commands: CommandInfo[] }>("GET", path, { query })).commands;
+    return (await this.#connection.call<{ commands: CommandInfo[] }>("GET", path, { query: { ...query } }))
+      .commands;
   }
 
   /** Stops a command, or takes it out of the queue. */
   interrupt(session: string, id: string, reason?: string): Promise<CommandInfo> {
-    return this.connection.call("POST", `${pathOf(session, id)}/interrupt`, { body: { reason } });
+    return this.#connection.call("POST", `${pathOf(session, id)}/interrupt`, { body: { reason } });
   }
 }

@@ -1,29 +1,7 @@
 import { transport } from "#transport";
 import { AgentdError, type ErrorBody, errnoOf, isAgentdError, messageOf } from "../api/errors.js";
+import type { ClientOptions, OnceOptions, RequestOptions } from "./options.js";
 import type { Endpoint, HttpResponse, Socket, SocketListener } from "./transport.js";
-
-/** How a client finds its daemon. */
-export interface ClientOptions extends Endpoint {
-  /** How long to keep trying when a daemon that did answer goes away. 30 s by default; 0 turns it off. */
-  readonly reconnectMs?: number;
-  /** Finds the daemon again before each retry, for one that may come back on another port. */
-  readonly relocate?: () => Endpoint | undefined;
-}
-
-/** The optional parts of a request. */
-export interface RequestOptions {
-  readonly query?: Record<string, string | number | boolean | readonly string[] | undefined>;
-  readonly body?: unknown;
-  readonly headers?: Record<string, string>;
-  readonly signal?: AbortSignal;
-}
-
-/** For requests that must not take effect twice. */
-export interface OnceOptions {
-  /** Left out, one is made, which covers this call's own retries. */
-  readonly idempotencyKey?: string;
-  readonly signal?: AbortSignal;
-}
 
 const GATEWAY_STATUSES = new Set([502, 503, 504]);
 

@@ -14,13 +14,13 @@ import type { HttpEnv } from "./context.js";
 import { SignInCookie } from "./cookie.js";
 import { errorResponse, notFound } from "./error-response.js";
 import { hostAndOrigin, identify, limitBody } from "./guards.js";
-import { openApiDocument } from "./openapi.js";
+import { openApiDocument } from "./openapi/document.js";
 import { mountPlugin } from "./plugin-endpoints.js";
 import { mountRoute, type Route, route } from "./route.js";
 import { AgentRoutes } from "./routes/agents.js";
 import { CommandRoutes } from "./routes/commands.js";
 import { ControlRoutes } from "./routes/control.js";
-import { type Daemon, DaemonRoutes } from "./routes/daemon.js";
+import { DaemonRoutes } from "./routes/daemon.js";
 import { HistoryRoutes } from "./routes/history.js";
 import { SessionRoutes } from "./routes/sessions.js";
 import { SignInRoutes } from "./routes/sign-in.js";
@@ -58,7 +58,6 @@ export class App {
     @inject(SignInCookie) cookie: SignInCookie,
     @inject(Tokens) tokens: Tokens,
     @inject("plugins") plugins: readonly LoadedPlugin[],
-    @inject("daemon") daemon: Daemon,
     @inject("settings") { server, limits }: Settings,
     @inject("address") address: Address,
     @inject("log") log: Logger,
@@ -81,7 +80,7 @@ export class App {
         summary: "Show this document",
         role: "viewer",
         gives: z.custom<object>(),
-        handle: () => openApiDocument(routes, plugins, daemon.info().version),
+        handle: () => openApiDocument(routes, plugins),
       }),
     ];
 

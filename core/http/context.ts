@@ -8,8 +8,8 @@ import { AgentdError } from "../api/errors.js";
 /** How long a peer has to answer the closing of its socket. */
 export const GOODBYE_MS = 500;
 
-/** Takes over a WebSocket once the handshake is done. */
-export type Accept = (socket: WebSocket) => void;
+/** Takes over a WebSocket once the handshake is done. If it fails, that is logged, and the socket is closed. */
+export type Accept = (socket: WebSocket) => void | Promise<void>;
 
 export interface HttpEnv {
   /** `upgrade` is there when the request asks for a WebSocket. */
@@ -55,7 +55,7 @@ export function upgrade(c: HttpContext, accept: Accept): Response {
   const ended = c.var.caller?.ended;
   c.env.upgrade((socket) => {
     if (ended) closeAt(ended, socket);
-    if (!ended?.aborted) accept(socket);
+    return ended?.aborted ? undefined : accept(socket);
   });
   return c.body(null, 204);
 }

@@ -1,5 +1,6 @@
 import type { WebSocket } from "ws";
 import { deferred, within } from "../api/deadline.js";
+import type { EventFrame } from "../api/frames.js";
 import type { DaemonEvent } from "../api/history.js";
 import type { Events } from "../store/events.js";
 
@@ -61,7 +62,7 @@ export async function serveEvents(
   const closed = new AbortController();
   socket.on("close", () => closed.abort());
   for await (const batch of batchesOf(events, { ...reading, gone: closed.signal })) {
-    const frames = typeof batch === "number" ? [{ type: "position", id: batch }] : batch;
+    const frames: EventFrame[] = typeof batch === "number" ? [{ type: "position", id: batch }] : batch;
     await Promise.all(frames.map((frame) => new Promise((sent) => socket.send(JSON.stringify(frame), sent))));
   }
 }

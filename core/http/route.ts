@@ -6,6 +6,7 @@ import type { Role } from "../api/roles.js";
 import { isRecord, jsonSchemaOf, parse } from "../api/validation.js";
 import { parseJsonBody } from "../plugin/requests.js";
 import { type HttpContext, type HttpEnv, sendJson } from "./context.js";
+import type { SchemaName } from "./openapi/schemas.js";
 
 /** What a handler is given, checked and authorised. */
 export interface Call<Body, Query> {
@@ -28,8 +29,10 @@ export interface Route<Body = unknown, Query = unknown, Result = unknown> {
   readonly role: Role;
   readonly body?: z.ZodType<Body>;
   readonly query?: z.ZodType<Query>;
-  /** The schema of its JSON, or the media type of what else it gives. */
-  readonly gives: z.ZodType<Result> | "websocket" | `${string}/${string}`;
+  /** The schema of its JSON, or the media type of what else it gives. Left out, it is only a WebSocket. */
+  readonly gives?: z.ZodType<Result> | `${string}/${string}`;
+  /** For a WebSocket, the text frames that each side sends. */
+  readonly frames?: { readonly server: SchemaName; readonly client?: SchemaName };
   /** Its statuses on success, where those are not just 200. */
   readonly statuses?: Readonly<Record<number, string>>;
   readonly idempotent?: boolean;

@@ -28,7 +28,7 @@ export function serveStream(socket: WebSocket, stream: Stream, request: StreamRe
       if (socket.bufferedAmount <= MOST_QUEUED) socket.send(data);
       else fail(new AgentdError("viewer_stalled", "the reader fell too far behind this stream"));
     },
-    close(code = 1000, reason = undefined) {
+    close(code = 1000, reason?: string) {
       socket.close(code, reason);
       closed.abort();
     },

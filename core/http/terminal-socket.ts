@@ -1,7 +1,7 @@
 import type { WebSocket } from "ws";
 import type { Approval } from "../api/approval.js";
 import { AgentdError } from "../api/errors.js";
-import { type ClientFrame, clientFrameSchema } from "../api/terminal.js";
+import { type ClientFrame, clientFrameSchema } from "../api/frames.js";
 import { describeMistake } from "../api/validation.js";
 import { Seat, type SeatOptions } from "../sessions/seat.js";
 import type { Session } from "../sessions/session.js";

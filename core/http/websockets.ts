@@ -41,7 +41,7 @@ export class WebSockets {
       };
       const response = await this.app.fetch(requestOf(incoming), { upgrade });
       if (accept)
-        this.#server.handleUpgrade(incoming, socket, head, (opened) => this.#opened(opened, accept));
+        this.#server.handleUpgrade(incoming, socket, head, (opened) => void this.#opened(opened, accept));
       else await refuse(socket, response);
     } catch (err) {
       this.log.debug({ err }, "an upgrade was malformed");
@@ -58,12 +58,12 @@ export class WebSockets {
     for (const socket of this.#server.clients) socket.terminate();
   }
 
-  #opened(socket: WebSocket, accept: Accept | undefined): void {
+  async #opened(socket: WebSocket, accept: Accept | undefined): Promise<void> {
     const alive = (): void => void this.#missed.delete(socket);
     socket.on("pong", alive).on("message", alive);
     socket.on("error", (err) => this.log.debug({ err }, "a WebSocket failed"));
     try {
-      accept?.(socket);
+      await accept?.(socket);
     } catch (err) {
       this.log.error({ err }, "a WebSocket could not be served");
       socket.close(1011);

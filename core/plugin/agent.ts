@@ -102,7 +102,10 @@ export interface DriverContext extends AgentSession {
   readonly signal: AbortSignal;
   /** Stores these, with what `save` gives now, together or not at all. */
   report(...events: AgentEvent[]): void;
-  /** Types `text` in terminal mode, once the program is in reach. In structured mode it queues one line. */
+  /**
+   * Types `text` in terminal mode, once the program is in reach. In structured mode it queues one line.
+   * That may be stored until the agent has it, so put no secret in it.
+   */
   write(text: string): Promise<void>;
   /** Terminal mode only. It is current with all output so far. */
   screen(): Promise<AgentScreen>;

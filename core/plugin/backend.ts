@@ -1,10 +1,12 @@
 import type { Capabilities } from "../api/capabilities.js";
 import type { Json, NewLogEntry } from "../api/history.js";
-import type { ExitStatus } from "../api/session.js";
+import type { Exit } from "../api/session.js";
 import type { Size } from "../api/size.js";
 import type { Health } from "../api/terminal.js";
 import type { Schema } from "../api/validation.js";
 import type { AgentMessage } from "./agent.js";
+
+export type { Exit };
 
 /** What to start. */
 export interface Launch extends Size {
@@ -32,11 +34,6 @@ export interface Launch extends Size {
   readonly parent?: Json;
   /** Aborted if the session is stopped while it starts. */
   readonly abort: AbortSignal;
-}
-
-/** How a process ended. `reason` is for an end that the status does not explain. */
-export interface Exit extends ExitStatus {
-  reason?: string;
 }
 
 /** Where a backend reports. Any of these may be called before `start` or `recover` has resolved. */

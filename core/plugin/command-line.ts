@@ -1,6 +1,9 @@
 import type { Client } from "../client/index.js";
 
-/** What the CLI lends a built-in plugin's command. */
+/**
+ * What the CLI lends a built-in plugin's command.
+ * @experimental
+ */
 export interface CommandLine {
   readonly client: Client;
   /** The command's arguments and options, as `config/built-in-commands.ts` declares them. */

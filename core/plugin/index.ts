@@ -10,12 +10,14 @@ export { type Deferred, deferred, failAfter, within } from "../api/deadline.js";
 export { AgentdError, type ErrorCode, errnoOf, isAgentdError, messageOf } from "../api/errors.js";
 export type { DaemonEvent, Json, NewLogEntry } from "../api/history.js";
 export { byteCount } from "../api/quantities.js";
+export type { RiskLevel } from "../api/risk.js";
 export type { Caller, Role } from "../api/roles.js";
-export type { SessionInfo } from "../api/session.js";
-export { quoted } from "../api/shell-quoting.js";
+export type { ExitStatus, SessionInfo } from "../api/session.js";
+export { quoted, shellLine } from "../api/shell-quoting.js";
 export type { Size } from "../api/size.js";
-export type { Health } from "../api/terminal.js";
+export type { Health, ScreenText } from "../api/terminal.js";
 export type { Schema } from "../api/validation.js";
+export { VERSION } from "../api/version.js";
 export type {
   Agent,
   AgentAction,
@@ -52,8 +54,7 @@ export {
 export { exitMarkerOpening, statusInPath } from "./control-mode/exit-marker.js";
 export { keyCommands } from "./control-mode/keys.js";
 export { PaneOutput } from "./control-mode/pane-output.js";
-export { paneStateCommands, paneStateOf } from "./control-mode/pane-state.js";
-export { shellLine } from "./control-mode/quoting.js";
+export { type PaneState, paneStateCommands, paneStateOf } from "./control-mode/pane-state.js";
 export type {
   Access,
   CallContext,

@@ -3,7 +3,8 @@ import { messageOf } from "../api/errors.js";
 import type { Availability } from "./backend.js";
 import type { Instance } from "./instance.js";
 
-const PROBE_MS = 5000;
+/** The first probe may have to load the backend's library, on a busy machine. */
+const PROBE_MS = 20_000;
 const FRESH_MS = { available: 10_000, unavailable: 1000 };
 /** How long a caller waits for a probe before it takes the previous answer. */
 const PATIENCE_MS = 500;

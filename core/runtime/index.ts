@@ -8,7 +8,7 @@ import type { LogDestination } from "./logger.js";
 import { type Runtime, startRuntime } from "./runtime.js";
 
 export { AgentdError, isAgentdError } from "../api/errors.js";
-export type { Config, LogDestination, Runtime };
+export type { Config, Environment, LogDestination, Runtime };
 
 /** What `agentd serve` takes from its environment. */
 export interface RuntimeOptions {

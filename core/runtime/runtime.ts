@@ -38,12 +38,15 @@ const CLI = [process.execPath, fileURLToPath(new URL("../cli/main.js", import.me
 
 /** A daemon that is listening. */
 export interface Runtime {
+  /** Where this machine reaches it. */
   readonly url: string;
   /** The owner token. */
   readonly token: string;
   /** A client with the owner token. */
   readonly client: Client;
+  /** The daemon's own log. */
   readonly log: Logger;
+  /** What `GET /v1/daemon` gives. */
   info(): DaemonInfo;
   /** Stops it. Persistent sessions keep running, unless `all` is set. */
   close(options?: { all?: boolean }): Promise<StopResult>;

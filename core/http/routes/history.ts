@@ -41,6 +41,7 @@ export class HistoryRoutes {
           session: z.string().optional().describe("Only this session's, by id."),
         }),
         gives: "text/event-stream",
+        frames: { server: "EventFrame" },
         async handle({ c, caller, query, gone }) {
           const resumed = await parse(queryInteger.optional(), c.req.header("last-event-id") || undefined, [
             "Last-Event-ID",
@@ -50,12 +51,7 @@ export class HistoryRoutes {
             [null, query.session ?? event.session_id].includes(event.session_id) &&
             !caller.ended.aborted &&
             reachesEvent(caller, event, sessions);
-          if (c.env.upgrade)
-            return upgrade(
-              c,
-              (socket) =>
-                void serveEvents(socket, events, { after, isWanted }).catch(() => socket.close(1011)),
-            );
+          if (c.env.upgrade) return upgrade(c, (socket) => serveEvents(socket, events, { after, isWanted }));
           const stream = eventStream(events, { after, isWanted, gone });
           return textStream(stream, { "content-type": "text/event-stream" });
         },

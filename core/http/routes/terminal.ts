@@ -150,7 +150,7 @@ export class TerminalRoutes {
         summary: "Watch and type, over a WebSocket",
         role: "viewer",
         query: viewerSchema,
-        gives: "websocket",
+        frames: { server: "ServerFrame", client: "ClientFrame" },
         handle({ c, id, caller, query: { cols, rows, ack, ...query } }) {
           const session = sessions.get(id, caller);
           requireStreaming(session, "stream a terminal");

@@ -3,21 +3,30 @@ import { deferred } from "../../api/deadline.js";
 import { type ControlEvent, ControlParser } from "./control-parser.js";
 import { commandLine } from "./quoting.js";
 
-/** What carries a control client: a child's pipes, or a channel to another machine. */
+/**
+ * What carries a control client: a child's pipes, or a channel to another machine.
+ * @experimental
+ */
 export interface ControlWire {
   readonly commands: Writable;
   readonly events: Readable;
   close(): void;
 }
 
-/** Hears what is not a reply to a command. */
+/**
+ * Hears what is not a reply to a command.
+ * @experimental
+ */
 export interface ControlListener {
   output(pane: string, bytes: Buffer): void;
   notification(name: string, text: string): void;
   closed(): void;
 }
 
-/** tmux's refusal of a command, as opposed to a lost connection. */
+/**
+ * tmux's refusal of a command, as opposed to a lost connection.
+ * @experimental
+ */
 export class ControlRefusal extends Error {}
 
 interface Pending {
@@ -26,7 +35,10 @@ interface Pending {
   reject(error: Error): void;
 }
 
-/** One connection to tmux in control mode. */
+/**
+ * One connection to tmux in control mode.
+ * @experimental
+ */
 export class ControlClient {
   readonly #pending: Pending[] = [];
   readonly #started = deferred<Buffer[]>();

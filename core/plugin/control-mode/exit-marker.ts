@@ -3,24 +3,28 @@
  * byte; and being OSC 7, tmux keeps it as `#{pane_path}` for a daemon that was away at the time.
  */
 
-export interface Status {
-  readonly code: number | null;
-  readonly signal: string | null;
-}
+import type { ExitStatus } from "../../api/session.js";
 
 const LONGEST_STATUS = 32;
 
 /** In capitals, as a terminal can be set to change lower case on its way out. */
 const labelOf = (session: string): string => `AGENTD-EXIT-${session.toUpperCase()}-`;
-/** The marker up to its status, which BEL then ends. It first ends any string sequence left open. */
+
+/**
+ * The marker up to its status, which BEL then ends. It first ends any string sequence left open.
+ * @experimental
+ */
 export const exitMarkerOpening = (session: string): string => `\x1b\\\x1b]7;${labelOf(session)}`;
 
-function statusOf(text: string): Status {
+function statusOf(text: string): ExitStatus {
   return /^\d+$/.test(text) ? { code: Number(text), signal: null } : { code: null, signal: text };
 }
 
-/** The status in a pane's `#{pane_path}`, if the marker is what set it. */
-export function statusInPath(session: string, path: string): Status | undefined {
+/**
+ * The status in a pane's `#{pane_path}`, if the marker is what set it.
+ * @experimental
+ */
+export function statusInPath(session: string, path: string): ExitStatus | undefined {
   return path.startsWith(labelOf(session)) ? statusOf(path.slice(labelOf(session).length)) : undefined;
 }
 
@@ -40,7 +44,7 @@ export class MarkerScanner {
   }
 
   /** Gives the program's own output, and its status once the marker is whole. */
-  scan(chunk: Buffer): { output: Buffer; status?: Status } {
+  scan(chunk: Buffer): { output: Buffer; status?: ExitStatus } {
     const bytes = this.#carry.length > 0 ? Buffer.concat([this.#carry, chunk]) : chunk;
     const { start, status } = this.#find(bytes);
     const output = bytes.subarray(this.#given, Math.max(start, this.#given));
@@ -57,7 +61,7 @@ export class MarkerScanner {
   }
 
   /** Where the marker begins, or what may yet become one. An opening that leads to no status is output. */
-  #find(bytes: Buffer): { start: number; status?: Status } {
+  #find(bytes: Buffer): { start: number; status?: ExitStatus } {
     for (
       let start = bytes.indexOf(this.#opening);
       start >= 0;

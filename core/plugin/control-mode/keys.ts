@@ -2,7 +2,10 @@
 const KEYS_PER_COMMAND = 256;
 const HEX = Array.from({ length: 256 }, (_, byte) => byte.toString(16));
 
-/** The commands that type these bytes into a pane. */
+/**
+ * The commands that type these bytes into a pane.
+ * @experimental
+ */
 export function keyCommands(pane: string, bytes: Uint8Array): string[][] {
   // A person may have left the pane in copy mode, which would take the keys.
   const commands = [["copy-mode", "-q", "-t", pane]];

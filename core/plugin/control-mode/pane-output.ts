@@ -1,5 +1,6 @@
+import type { ExitStatus } from "../../api/session.js";
 import type { Sink } from "../backend.js";
-import { MarkerScanner, type Status } from "./exit-marker.js";
+import { MarkerScanner } from "./exit-marker.js";
 
 /** How long output that looks like the start of the exit marker is held for its rest. */
 const HOLD_MS = 50;
@@ -7,7 +8,10 @@ const HOLD_MS = 50;
 const FLOOD_BYTES = 1024;
 const GATHER_MS = 8;
 
-/** Takes a pane's output to the sink, up to the keeper's exit marker. */
+/**
+ * Takes a pane's output to the sink, up to the keeper's exit marker.
+ * @experimental
+ */
 export class PaneOutput {
   readonly #scanner: MarkerScanner;
   #batch: Buffer[] = [];
@@ -19,7 +23,7 @@ export class PaneOutput {
   constructor(
     session: string,
     private readonly sink: Sink,
-    private readonly onExit: (status: Status) => void,
+    private readonly onExit: (status: ExitStatus) => void,
   ) {
     this.#scanner = new MarkerScanner(session);
   }

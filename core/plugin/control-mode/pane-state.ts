@@ -20,7 +20,10 @@ const FIELDS = [
   ...Object.keys(MODES), "pane_path", "pane_title", "host",
 ];
 
-/** What a pane shows, for a daemon that has missed some of its output. */
+/**
+ * What a pane shows, for a daemon that has missed some of its output.
+ * @experimental
+ */
 export interface PaneState {
   readonly size: Size;
   /** Draws the history, the screen and the modes on a blank terminal. */
@@ -30,7 +33,10 @@ export interface PaneState {
   readonly path: string;
 }
 
-/** The commands whose replies `paneStateOf` reads. They must run with no output between them. */
+/**
+ * The commands whose replies `paneStateOf` reads. They must run with no output between them.
+ * @experimental
+ */
 export function paneStateCommands(pane: string): string[][] {
   const capture = ["capture-pane", "-p", "-t", pane];
   return [
@@ -44,7 +50,10 @@ export function paneStateCommands(pane: string): string[][] {
   ];
 }
 
-/** Reads the replies to `paneStateCommands`. */
+/**
+ * Reads the replies to `paneStateCommands`.
+ * @experimental
+ */
 export function paneStateOf([
   format = [],
   whole = [],

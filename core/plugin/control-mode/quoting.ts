@@ -13,10 +13,3 @@ function quoted(text: string): string {
     .toString("latin1")
     .replace(/[^\w ./:=,+-]/g, octal)}"`;
 }
-
-/** A command as a person would type it into a shell. */
-export function shellLine(command: readonly string[]): string {
-  return command
-    .map((word) => (/^[\w./:-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`))
-    .join(" ");
-}

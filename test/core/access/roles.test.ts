@@ -117,7 +117,7 @@ test("the table has every route and stream, and no others", async () => {
   const core = Object.entries(paths).flatMap(([path, operations]) =>
     Object.entries(operations).map(
       ([method, { responses }]) =>
-        `${responses[101] ? "WS" : method.toUpperCase()} ${path.replace(/\{(\w+)\}/g, ":$1")}`,
+        `${responses[101] && !responses[200] ? "WS" : method.toUpperCase()} ${path.replace(/\{(\w+)\}/g, ":$1")}`,
     ),
   );
   const plugins = (await daemon.client.plugins()).flatMap(({ routes, streams }) => [

@@ -1,7 +1,10 @@
 import { execFile } from "node:child_process";
+import { once } from "node:events";
+import { createServer } from "node:http";
 import { promisify } from "node:util";
-import { createClient } from "agentd/client";
-import { expect, test } from "vitest";
+import { createClient, hasRole } from "agentd/client";
+import { expect, onTestFinished, test } from "vitest";
+import { WebSocketServer } from "ws";
 import { startDaemon } from "../../support/daemon.js";
 import { ROOT, scratch } from "../../support/scratch.js";
 
@@ -65,4 +68,36 @@ test("a wait, an attachment and the events all carry on across a restart", async
   expect((await waiting).matched).toBe(true);
   const ids = await following;
   expect(ids).toEqual(ids.map((_, index) => index + 1));
+});
+
+test("what a later daemon adds is passed on, and changes nothing else", async () => {
+  const frames = [
+    { type: "bell" },
+    { type: "exit", code: 3, signal: null, core_dumped: false },
+    { type: "statistics", bytes: 0 },
+  ];
+  const event = { id: 1, type: "session.paused", by: "someone" };
+  const server = createServer((request, response) => {
+    if (request.url === "/v1/events")
+      response.write(`id: 1\nevent: ${event.type}\ndata: ${JSON.stringify(event)}\n\n`);
+    else response.writeHead(423).end('{"error": {"code": "locked", "message": "it is locked", "until": 5}}');
+  });
+  new WebSocketServer({ server }).on("connection", (socket) => {
+    for (const frame of frames) socket.send(JSON.stringify(frame));
+    socket.close(1000);
+  });
+  await once(server.listen(0, "127.0.0.1"), "listening");
+  onTestFinished(() => server.close().closeAllConnections());
+  const client = createClient({ url: `http://127.0.0.1:${server.address().port}` });
+
+  const seen = [];
+  const attachment = await client.sessions.attach("any", {
+    onOutput() {},
+    onFrame: (frame) => seen.push(frame),
+  });
+  expect(await attachment.done).toMatchObject({ code: 3, signal: null });
+  expect(seen).toEqual(frames);
+  expect((await client.events().next()).value).toEqual(event);
+  await expect(client.sessions.get("any")).rejects.toMatchObject({ code: "locked", status: 423 });
+  expect(hasRole("auditor", "viewer")).toBe(false);
 });
