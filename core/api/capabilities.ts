@@ -1,7 +1,20 @@
 import { AgentdError } from "./errors.js";
 
+/** The capabilities' names, in the order in which tables show them. */
+// biome-ignore format: a list
+export const CAPABILITY_NAMES = [
+  "terminal_streaming", "interactive", "health_check", "resource_limits", "network_policy", "persistence",
+  "exit_status", "pipes",
+] as const;
+
+/** The name of a capability. */
+export type Capability = (typeof CAPABILITY_NAMES)[number];
+
+/** Every capability, as true or false. */
+export type Capabilities = Record<Capability, boolean>;
+
 /** What a backend promises by declaring each capability. */
-export const CAPABILITIES = {
+export const CAPABILITIES: Readonly<Record<Capability, string>> = {
   terminal_streaming: "every output byte arrives in order, and the exit comes after the last one",
   interactive: "input reaches the process",
   health_check: "health reports what it observed",
@@ -10,16 +23,7 @@ export const CAPABILITIES = {
   persistence: "sessions outlive the daemon, and are found again",
   exit_status: "it knows the exit code or signal",
   pipes: "it can run a program without a terminal",
-} as const;
-
-/** The name of a capability. */
-export type Capability = keyof typeof CAPABILITIES;
-
-/** Every capability, as true or false. */
-export type Capabilities = Record<Capability, boolean>;
-
-/** The capabilities' names, in the order in which tables show them. */
-export const CAPABILITY_NAMES = Object.keys(CAPABILITIES) as [Capability, ...Capability[]];
+};
 
 /** A value for each capability. */
 export function byCapability<T>(valueFor: (name: Capability) => T): Record<Capability, T> {

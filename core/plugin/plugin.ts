@@ -1,3 +1,5 @@
+/// <reference types="node" preserve="true" />
+
 import type { Capabilities } from "../api/capabilities.js";
 import type { DaemonEvent, NewLogEntry } from "../api/history.js";
 import type { SessionInfo } from "../api/session.js";

@@ -1,14 +1,14 @@
 /** `agentd`: the daemon, to embed in a program. */
 
 import { resolve } from "node:path";
-import { type Environment, stateFolder } from "../../config/folders.js";
+import { stateFolder } from "../../config/folders.js";
 import type { Config } from "../../config/index.js";
 import { resolveConfig } from "../../config/resolve.js";
 import type { LogDestination } from "./logger.js";
 import { type Runtime, startRuntime } from "./runtime.js";
 
 export { AgentdError, isAgentdError } from "../api/errors.js";
-export type { Config, Environment, LogDestination, Runtime };
+export type { Config, LogDestination, Runtime };
 
 /** What `agentd serve` takes from its environment. */
 export interface RuntimeOptions {
@@ -17,7 +17,7 @@ export interface RuntimeOptions {
   /** The owner token. Left out, `AGENTD_TOKEN`, else one that is made and kept in the state folder. */
   readonly token?: string;
   /** Where `AGENTD_*` overrides are read from. Left out, the process's own variables. */
-  readonly env?: Environment;
+  readonly env?: Readonly<Record<string, string | undefined>>;
   /** Left out, the log goes to standard error. */
   readonly logTo?: LogDestination;
 }
