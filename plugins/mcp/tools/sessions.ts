@@ -2,7 +2,7 @@ import { z } from "agentd/plugin";
 import { reportSession, reportSessions } from "../reports/session.js";
 import { nextCall, paragraphs } from "../reports/wording.js";
 import { defineTool, ENDS, READS, RUNS } from "../tool.js";
-import { session } from "./arguments.js";
+import { filled, session, start, startFields } from "./arguments.js";
 
 function variablesOf(assignments: readonly string[]): Record<string, string> {
   return Object.fromEntries(
@@ -17,8 +17,7 @@ export const startSession = defineTool({
     "Start a terminal session. With no arguments it is a shell, ready for exec. It keeps running until it exits or is stopped, and people can watch it.",
   annotations: RUNS,
   input: z.strictObject({
-    name: z.string().optional().describe("A short name, unique among live sessions, that people will see."),
-    cwd: z.string().optional().describe("The folder to start in."),
+    ...start,
     command: z
       .array(z.string())
       .optional()
@@ -27,24 +26,20 @@ export const startSession = defineTool({
       .array(z.string().regex(/^[^=]+=/, "expected NAME=value"))
       .optional()
       .describe("Variables to set, each as NAME=value."),
-    backend: z.string().optional().describe("Where it runs. Leave it out unless you were told a name."),
     cols: z.int().optional().describe("The terminal's width."),
     rows: z.int().optional().describe("The terminal's height."),
   }),
-  async run({ name, cwd, backend, command, env = [], ...size }, { client, caller, signal }) {
-    // An empty value counts as left out, as some models fill in every argument.
-    const program = command?.length ? command : undefined;
+  async run({ command, env = [], cols, rows, ...given }, { client, caller, signal }) {
     const request = {
-      name: name || undefined,
-      cwd: cwd || undefined,
-      backend: backend || undefined,
-      command: program,
+      ...startFields(given),
+      command: filled(command),
       env: env.length > 0 ? variablesOf(env) : undefined,
+      cols,
+      rows,
       caller,
-      ...size,
     };
     const started = await client.sessions.create(request, { signal });
-    const next = program
+    const next = request.command
       ? `See what it shows with ${nextCall("read_screen", { session: started.id })}.`
       : `Run commands in it with exec. A person can watch with \`agentd attach ${started.id}\`.`;
     return paragraphs(reportSession(started), started.state !== "starting" && next);

@@ -5,7 +5,7 @@ import { reportMessage } from "../reports/message.js";
 import { reportSession } from "../reports/session.js";
 import { clip, nextCall, paragraphs } from "../reports/wording.js";
 import { defineTool, ENDS, READS, RUNS } from "../tool.js";
-import { lineRange, session, waitMs } from "./arguments.js";
+import { filled, lineRange, session, start, startFields, waitMs } from "./arguments.js";
 
 function rowOf({ name, description, modes }: AgentInfo): string {
   return `- ${[name, description && clip(description), `modes: ${modes.join(", ")}`].filter(Boolean).join("; ")}`;
@@ -43,29 +43,26 @@ export const startTeammate = defineTool({
   input: z.strictObject({
     agent: z.string().min(1).describe("A name from list_agents."),
     prompt: z.string().optional().describe("Its first message. It may have several lines."),
-    name: z.string().optional().describe("A short name, unique among live sessions, that people will see."),
+    ...start,
     mode: z
       .enum(["terminal", "structured"])
       .optional()
       .describe("terminal shows people the agent's own interface, and structured a transcript."),
     args: z.array(z.string()).optional().describe("Arguments for the agent's program."),
-    cwd: z.string().optional().describe("The folder to work in."),
     worktree: z.string().optional().describe("A new branch's name, to give it a Git worktree of its own."),
-    backend: z.string().optional().describe("Where it runs. Leave it out unless you were told a name."),
   }),
-  async run({ agent, mode, args, worktree, ...texts }, { client, caller, signal }) {
-    // An empty value counts as left out, as some models fill in every argument.
-    const given = Object.fromEntries(Object.entries(texts).filter(([, text]) => text));
+  async run({ agent, prompt, mode, args, worktree, ...given }, { client, caller, signal }) {
     const request = {
-      ...given,
+      ...startFields(given),
       agent,
       mode,
-      args: args?.length ? args : undefined,
+      prompt: filled(prompt),
+      args: filled(args),
       caller,
       ...(worktree && { with: { worktree: { branch: worktree } } }),
     };
     const started = await client.sessions.create(request, { signal });
-    const next = texts.prompt
+    const next = prompt
       ? `Get its answer with ${nextCall("get_message", { session: started.id })}.`
       : "Give it work with send_message.";
     return paragraphs(reportSession(started), next);

@@ -74,9 +74,9 @@ export const wait = defineTool({
       .min(0)
       .optional()
       .describe("Lines of history that text and regex search. Left out, all."),
-    timeout_ms: waitMs,
+    wait_ms: waitMs,
   }),
-  async run({ session, scrollback, timeout_ms, ...given }, { client, signal }) {
+  async run({ session, scrollback, wait_ms: timeout_ms, ...given }, { client, signal }) {
     const [condition, words] = goalOf(given);
     const result = await client.sessions.wait(session, { ...condition, scrollback, timeout_ms }, signal);
     const { id, state, capabilities } = result.session;

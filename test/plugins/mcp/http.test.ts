@@ -2,7 +2,7 @@ import { expect, onTestFinished, test } from "vitest";
 import { sharedDaemon, startDaemon } from "../../support/daemon.js";
 import { connectModel, overHttp } from "./model.js";
 
-const config = { backend: "pty" };
+const config = { backend: "pty", profiles: { docs: { labels: { team: "docs" } } } };
 const daemon = sharedDaemon(config);
 
 async function connect(...where: Parameters<typeof overHttp>) {
@@ -39,6 +39,14 @@ test("an agent's token reaches only the sessions that it was given or started", 
   const started = await model.start({ command: ["cat"] });
   expect((await model.call("list_sessions")).match(/(?<=^- )\w+/gm)).toEqual([started, given.id]);
   expect(await model.refused("read_screen", { session: other.id })).toMatch(/^Error not_found: /);
+});
+
+test("a token that is scoped to a profile is told its name, and starts a session from it", async () => {
+  const { token } = await daemon.client.tokens.create({ role: "agent", profiles: ["docs"] });
+  const model = await connect({ url: daemon.url, token });
+  expect(await model.refused("start_session", { profile: "" })).toMatch(/^Error forbidden: .*docs/s);
+  const session = await model.start({ profile: "docs" });
+  expect((await daemon.sessions.get(session)).labels).toEqual({ team: "docs" });
 });
 
 test("a cancellation ends that client's request, and not another's with the same id", async () => {

@@ -84,5 +84,5 @@ test("a leader is told when a teammate needs a person", async () => {
   await model.call("wait", { session: "s", started: true });
   const report = await model.call("send_message", { session: "s", text: "hello", wait_ms: 0 });
   expect(report).toMatch(/is queued.*needs a person\.\nReason: it asks to log in\n.*Tell the user/s);
-  expect(await model.follow(report, "wait", { timeout_ms: 0 })).toContain("Timed out");
+  expect(await model.follow(report, "wait", { wait_ms: 0 })).toContain("Timed out");
 });

@@ -120,7 +120,7 @@ describe.each(["http", "stdio"] as const)("over %s, with the owner's token", (tr
     expect(await model.call("wait", { session, idle_ms: 20, text: "", exit: false })).toMatch(
       /^Done waiting/,
     );
-    expect(await model.call("wait", { session, text: "never", timeout_ms: 0 })).toMatch(/^Timed out/);
+    expect(await model.call("wait", { session, text: "never", wait_ms: 0 })).toMatch(/^Timed out/);
   });
 
   test("a command is interrupted, or times out", async () => {
