@@ -27,7 +27,7 @@ const terminalShape = {
   interrupt: z.string().min(1).optional(),
 };
 
-const declarationSchema = z.strictObject({
+export const declarationSchema = z.strictObject({
   /** The default is the built-in agent of the same name, or else `terminal`. */
   type: z.enum([...BUILT_IN_NAMES, "acp", "terminal"]).optional(),
   command: wordsSchema.refine(([program]) => program, "needs a program").optional(),

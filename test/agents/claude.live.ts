@@ -116,7 +116,10 @@ for (const mode of ["structured", "terminal"] as const) {
         ["Write", { file_path, content: "one\n".repeat(40) }],
         ["Edit", { file_path, old_string: "one", new_string: "two", replace_all: true }],
         ["Bash", { command: Array.from({ length: 30 }, (_, n) => `touch 'é ${n}'`).join("\n") }],
-        ["Bash", { command: "sed -i s/two/three/ 'a file.txt'" }],
+        [
+          "Bash",
+          { command: `sed -i ${process.platform === "darwin" ? "'' " : ""}s/two/three/ 'a file.txt'` },
+        ],
       ] as const;
       for (const [tool, input] of steps) {
         const message = await agent.send(call(tool, input));

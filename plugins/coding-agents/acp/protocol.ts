@@ -23,7 +23,7 @@ const contentBlockSchema = z.object({
 });
 
 /** The first word of a tool call, or a later one: what that leaves out is as it was. */
-export const toolUpdateSchema = z.object({
+const toolUpdateSchema = z.object({
   toolCallId: z.string(),
   title: z.string().nullish(),
   name: z.string().nullish(),

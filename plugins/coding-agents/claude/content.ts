@@ -81,5 +81,7 @@ export function resultsIn({ content }: Message): ContentEvent[] {
 
 /** What stands between `<tag>` and `</tag>`, which is how Claude Code marks what neither side said. */
 export function tagged(text: string, tag: string): string | undefined {
-  return new RegExp(`<${tag}>([^]*?)</${tag}>`).exec(text)?.[1];
+  const opening = text.indexOf(`<${tag}>`);
+  const closing = opening < 0 ? -1 : text.indexOf(`</${tag}>`, opening);
+  return closing < 0 ? undefined : text.slice(opening + `<${tag}>`.length, closing);
 }

@@ -1,7 +1,7 @@
-import { createHash } from "node:crypto";
 import { mkdirSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { type AgentLaunch, type AgentSession, type Json, quoted } from "agentd/plugin";
+import { conversationIdOf } from "../conversation-id.js";
 import { spoolCommand } from "../terminal/index.js";
 import { choosesConversation, conversationArgs, hasFlag } from "./arguments.js";
 import { HOOKS } from "./reader.js";
@@ -63,12 +63,11 @@ function hookArg(session: AgentSession, env: Env, folder: string): string {
   return `--plugin-dir=${plugin}`;
 }
 
-/** Where no hook can tell the conversation's id, agentd chooses it: a UUID made from the session's. */
-export function chosenConversation({ id, folder, resumes, args }: AgentSession): string | undefined {
+/** Where no hook can tell the conversation's id, agentd chooses it. */
+export function chosenConversation(session: AgentSession): string | undefined {
+  const { folder, resumes, args } = session;
   const hasHooks = folder !== undefined && !hasFlag(args, "--bare", "--safe-mode");
-  if (hasHooks || resumes || choosesConversation(args)) return undefined;
-  const hex = createHash("sha256").update(`agentd ${id}`).digest("hex");
-  return hex.replace(/^(.{8})(.{4}).(.{3}).(.{3})(.{12}).*/, "$1-$2-4$3-8$4-$5");
+  return hasHooks || resumes || choosesConversation(args) ? undefined : conversationIdOf(session);
 }
 
 export function launchTerminal(session: AgentSession, env: Env): AgentLaunch {

@@ -1,6 +1,6 @@
 import { basename, join } from "node:path";
 import { type Json, z } from "agentd/plugin";
-import { tableOf } from "../table.js";
+import { tableOf } from "../saved.js";
 import type { Reader, Sign } from "../terminal/index.js";
 import { tagged } from "./content.js";
 import { countedSchema, countNew, usageEvents } from "./token-count.js";

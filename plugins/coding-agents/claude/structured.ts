@@ -8,6 +8,7 @@ import {
   type PermissionAnswer,
   z,
 } from "agentd/plugin";
+import { endingSchema } from "../saved.js";
 import { resultsIn, saidIn } from "./content.js";
 import {
   type Line,
@@ -31,7 +32,7 @@ const savedSchema = z.object({
   isRunning: z.boolean(),
   isInTurn: z.boolean(),
   /** What the turn's latest result said. Subagents in the background lead to further results. */
-  ending: z.object({ result: z.string(), error: z.string(), interrupted: z.boolean() }).partial().nullable(),
+  ending: endingSchema.nullable(),
   interrupts: z.number(),
 });
 

@@ -2,8 +2,8 @@ import { quoted } from "agentd/plugin";
 
 /** A program of that name anywhere else may be anything. */
 const SHELL = /^(\/(usr\/(local\/)?|opt\/homebrew\/)?bin\/)?(ba|da|z)?sh$/;
-/** A word in which a shell expands nothing. */
-const PIECE = /'([^']*)'|"((?:[^"\\$`]|\\[\s\S])*)"|([\w./=:@%+,-]+)/g;
+/** A part of a word in which a shell expands nothing. It is sticky, so that the search ends at the first that is not. */
+const PIECE = /'([^']*)'|"((?:[^"\\$`]|\\[\s\S])*)"|([\w./=:@%+,-]+)/gy;
 const WRAPPED = /^(\S+) -l?c (.+)$/s;
 
 /** The script that Codex hands to a shell, or else the whole command. */

@@ -9,7 +9,7 @@ import { tuiArguments } from "./tui/launch.js";
 export const codex: Agent = {
   command: ["codex"],
   description: "Codex CLI",
-  install: "npm install --global @openai/codex",
+  install: "npm install -g @openai/codex",
   terminal: {
     asksPermission: true,
     launch: (session) => ({ args: tuiArguments(session) }),

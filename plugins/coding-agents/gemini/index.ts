@@ -16,6 +16,7 @@ const cliIn = (cwd: string | undefined): TerminalCli => ({
   paste: (terminal, text) => pastePrompt(terminal, /(\\|@\S*)$/.test(text.slice(-1000)) ? `${text} ` : text),
 });
 
+/** The adapter for Gemini CLI. */
 export const gemini: Agent = {
   description: "Gemini CLI",
   command: ["gemini"],

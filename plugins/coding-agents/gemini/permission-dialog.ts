@@ -6,8 +6,17 @@ const inside = (line: string) => line.replace(/^\s*│ ?|\s*│\s*$/g, "");
 
 /** Whether `shown` is `path`, of which the CLI may have replaced parts with dots. */
 function isPath(shown: string, path: string): boolean {
-  const parts = shown.split("...").map((part) => part.replace(/[$()*+.?[\\\]^{|}]/g, "\\$&"));
-  return new RegExp(`^${parts.join(".*")}$`).test(path);
+  const [head = "", ...later] = shown.split("...");
+  const tail = later.pop();
+  if (tail === undefined) return shown === path;
+  if (!path.startsWith(head)) return false;
+  let from = head.length;
+  for (const part of later) {
+    const at = path.indexOf(part, from);
+    if (at < 0) return false;
+    from = at + part.length;
+  }
+  return path.slice(from).endsWith(tail);
 }
 
 /** Reads a box that asks leave to use a tool. Undefined if it is another dialog. */

@@ -17,7 +17,7 @@ export type View =
   | { readonly kind: "unknown" };
 
 /** Something that only a person can answer, such as a login or a question of trust. */
-export interface Dialog {
+interface Dialog {
   readonly kind: "dialog";
   readonly reason: string;
   /** For a panel that a slash command opens: its text answers that message, and the keys then close it. */
@@ -62,7 +62,7 @@ export interface Reader {
   poll?(): Sign[];
   transcript(line: Json, path: string): Sign[];
   /** It is stored together with the place in each file. */
-  save?(): Json;
+  save(): Json;
 }
 
 /** What the terminal driver must be told about one CLI. */
@@ -75,7 +75,7 @@ export interface TerminalCli {
   /** The key that gives up a turn. */
   readonly interrupt: string;
   /** The key that empties the input. It is pressed only on text that agentd left there. */
-  readonly clear?: string;
-  /** Puts a prompt into the input without submitting it. The default is `pastePrompt`. */
-  paste?(terminal: Pick<DriverContext, "screen" | "write">, text: string): Promise<void>;
+  readonly clear: string;
+  /** Puts a prompt into the input without submitting it. */
+  paste(terminal: Pick<DriverContext, "screen" | "write">, text: string): Promise<void>;
 }

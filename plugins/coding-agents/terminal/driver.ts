@@ -7,8 +7,8 @@ import {
   type Json,
   messageOf,
   type PermissionAnswer,
-  pastePrompt,
 } from "agentd/plugin";
+import { storable } from "../saved.js";
 import type { TerminalCli, View } from "./cli.js";
 import { Sources } from "./sources.js";
 import { savedSchema } from "./state.js";
@@ -73,7 +73,7 @@ class TerminalDriver {
         throw new Error("the agent's input was not free for a prompt");
       tracker.ownsDraft = true;
       this.context.report();
-      await (this.cli.paste ?? pastePrompt)(this.context, text);
+      await this.cli.paste(this.context, text);
       if (!(await this.sees(hasDraft, PASTE_SHOWS_WITHIN_MS)))
         throw new Error("the prompt did not appear in the agent's input");
       // The last chance to give up, and not sooner: only a paste that shows can be cleared.
@@ -133,8 +133,7 @@ class TerminalDriver {
   }
 
   save(): Json {
-    // The round trip drops members that are undefined.
-    return JSON.parse(JSON.stringify({ version: 1, ...this.sources.save(), ...this.tracker.save() }));
+    return storable({ version: 1, ...this.sources.save(), ...this.tracker.save() });
   }
 
   async close(hasEnded: boolean): Promise<void> {
@@ -208,7 +207,7 @@ class TerminalDriver {
     if (!tracker.ownsDraft) return;
     tracker.ownsDraft = false;
     tracker.submitting = undefined;
-    if (isLeft && cli.clear) await this.context.write(cli.clear);
+    if (isLeft) await this.context.write(cli.clear);
   }
 
   /** Reports what one pass over the files gives, and says whether they had grown. */

@@ -35,9 +35,8 @@ export class Sources {
     return passes.some(Boolean) ? passes.flatMap((signs) => signs ?? []) : undefined;
   }
 
-  save(): { offsets: Record<string, number>; reader?: Json } {
-    const reader = this.reader.save?.();
-    return { offsets: this.files.save(), ...(reader !== undefined && { reader }) };
+  save(): { offsets: Record<string, number>; reader: Json } {
+    return { offsets: this.files.save(), reader: this.reader.save() };
   }
 
   private signsOf(path: string): AgentSign[] | undefined {

@@ -1,4 +1,5 @@
-import { type AgentAction, z } from "agentd/plugin";
+import { z } from "agentd/plugin";
+import { actionSchema, endingSchema } from "../saved.js";
 
 const turnSchema = z.object({
   /** It began with a slash command, which may never reach the model. */
@@ -10,12 +11,12 @@ const turnSchema = z.object({
   isCancelled: z.boolean(),
   /** Set once agentd has pressed the keys that give it up. If the input was empty then, text there later is its prompt, handed back. */
   interruption: z.object({ hadDraft: z.boolean() }).optional(),
-  ending: z.object({ result: z.string(), error: z.string(), interrupted: z.boolean() }).partial().optional(),
+  ending: endingSchema.optional(),
 });
 
 const requestSchema = z.object({
   id: z.string(),
-  action: z.custom<AgentAction>((value) => typeof value === "object"),
+  action: actionSchema,
   /** Its dialog has been seen, and the core has been told. */
   isReported: z.boolean(),
 });

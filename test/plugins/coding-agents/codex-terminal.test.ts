@@ -91,10 +91,7 @@ test("text that the input would act on is pasted as plain text", async () => {
     const write = async (text: string) => {
       written += text;
     };
-    await codexTui.paste?.(
-      { screen: async () => ({ ...screenOf(""), bracketedPaste: false }), write },
-      prompt,
-    );
+    await codexTui.paste({ screen: async () => ({ ...screenOf(""), bracketedPaste: false }), write }, prompt);
     return written;
   };
   const prompts = ["\x07!ls", "/usr/bin/make fails", "see @a", "/compact"];

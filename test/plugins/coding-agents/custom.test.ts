@@ -1,5 +1,7 @@
 import { expect, test } from "vitest";
+import { declarationSchema } from "../../../plugins/coding-agents/options.js";
 import { sharedDaemon, startDaemon } from "../../support/daemon.js";
+import { rowsOf } from "../doc-tables.js";
 
 const CHAT = `trap 'echo stopped' INT; echo "args: $*"
 while printf 'you> '; read -r line; do
@@ -72,4 +74,9 @@ test.each([
 ])("the mistake in %j is named", async (agents, mistake) => {
   const told = await startDaemon(configOf(agents)).then(({ logged }) => logged.join("\n"), String);
   expect(told).toMatch(mistake);
+});
+
+test("the manual's tables have every option of an agent", () => {
+  const documented = rowsOf("docs/agent-adapters.md", "option").flatMap(([names]) => names.match(/\w+/g));
+  expect(documented.sort()).toEqual(Object.keys(declarationSchema.shape).sort());
 });

@@ -7,6 +7,7 @@ import {
   z,
 } from "agentd/plugin";
 import { METHOD_NOT_FOUND, type RpcId, RpcPeer } from "../../json-rpc.js";
+import { storable } from "../../saved.js";
 import { splitArguments } from "./arguments.js";
 import { hear, PIECES } from "./notifications.js";
 import { askedBy } from "./requests.js";
@@ -84,8 +85,7 @@ export class AppServerDriver implements Driver {
   }
 
   save(): Json {
-    // The round trip drops members that are undefined.
-    return JSON.parse(JSON.stringify({ ...this.state, rpc: this.peer.save() }));
+    return storable({ ...this.state, rpc: this.peer.save() });
   }
 
   private readNotification(method: string, params: Json): boolean {

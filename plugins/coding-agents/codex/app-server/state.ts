@@ -1,8 +1,6 @@
-import { type AgentAction, type Json, z } from "agentd/plugin";
+import { type Json, z } from "agentd/plugin";
 import { rpcIdSchema, rpcStateSchema } from "../../json-rpc.js";
-import { tableOf } from "../../table.js";
-
-const actionSchema = z.custom<AgentAction>((value) => typeof value === "object");
+import { actionSchema, tableOf } from "../../saved.js";
 
 export const tokensSchema = z.object({ inputTokens: z.int(), outputTokens: z.int() });
 

@@ -1,5 +1,5 @@
 import { type Json, z } from "agentd/plugin";
-import { tableOf } from "../../table.js";
+import { tableOf } from "../../saved.js";
 import type { Reader, Sign } from "../../terminal/index.js";
 import { callOf, resultOf } from "../tools.js";
 import { actionOf, type Hook, hookSchema } from "./hooks.js";
