@@ -14,6 +14,18 @@ export const PHONE: BrowserContextOptions = {
   hasTouch: true,
 };
 
+/** The console's keys on the machine that runs the tests. */
+export const KEYS =
+  process.platform === "darwin"
+    ? { goTo: "Meta+k", find: "Meta+f", copy: "Meta+c", paste: "Meta+v", follow: "Meta" }
+    : {
+        goTo: "Alt+k",
+        find: "Control+Shift+F",
+        copy: "Control+Shift+C",
+        paste: "Control+Shift+V",
+        follow: "Control",
+      };
+
 /** With it set, `look` also saves each view there, in both themes. */
 const SHOTS = process.env.AGENTD_TEST_SHOTS;
 

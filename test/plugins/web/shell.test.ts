@@ -1,5 +1,5 @@
 import { describe, expect, test } from "vitest";
-import { look, PHONE, sharedBrowser, shows } from "../../support/browser.js";
+import { KEYS, look, PHONE, sharedBrowser, shows } from "../../support/browser.js";
 import { sharedDaemon } from "../../support/daemon.js";
 import { has } from "../../support/programs.js";
 
@@ -16,7 +16,7 @@ describe.skipIf(!has("chromium"))("the console", () => {
     await page.keyboard.press("Enter");
     await page.keyboard.press("Tab");
     expect(await page.locator("main :focus").count()).toBe(1);
-    await page.keyboard.press("Alt+k");
+    await page.keyboard.press(KEYS.goTo);
     await page.getByRole("combobox", { name: "Session or page" }).fill("onerr");
     await look(page, "switcher");
     // The terminal's code is first asked for during an outage.

@@ -4,7 +4,7 @@ import type { Config } from "agentd";
 import type { CreateSession } from "agentd/client";
 import type { Locator, Page } from "playwright-core";
 import { describe, expect, onTestFinished, test } from "vitest";
-import { look, PHONE, sharedBrowser, shows } from "../../support/browser.js";
+import { KEYS, look, PHONE, sharedBrowser, shows } from "../../support/browser.js";
 import { sharedDaemon, startDaemon, type TestDaemon } from "../../support/daemon.js";
 import { has } from "../../support/programs.js";
 import { longTest } from "../../support/scale.js";
@@ -77,7 +77,7 @@ describe.skipIf(!has("chromium"))("the console's terminals", () => {
       await shows(screenOf(page), /line 300\s+\$/);
       expect(readFileSync(join(first.stateDir, "notes.txt"), "utf8")).toBe("one two três 🙂\n");
 
-      await page.keyboard.press("Control+Shift+F");
+      await page.keyboard.press(KEYS.find);
       await page.getByRole("textbox", { name: "Find in the terminal" }).fill("line 7");
       await shows(page.locator("search"), "11 of 11");
       await shows(screenOf(page), "line 79");
@@ -164,13 +164,13 @@ describe.skipIf(!has("chromium"))("the console's terminals", () => {
       return box ? [box.x + 10, box.y + box.height / 2] : pointAt(text);
     };
     await page.mouse.dblclick(...(await pointAt("health")));
-    await page.keyboard.press("Control+Shift+C");
+    await page.keyboard.press(KEYS.copy);
     await page.keyboard.press("Enter");
     await shows(screenOf(page), "written");
     expect(await clipboard()).toBe("health");
 
     await page.evaluate(() => navigator.clipboard.writeText("a\x1b[201~b\n"));
-    await page.keyboard.press("Control+Shift+V");
+    await page.keyboard.press(KEYS.paste);
     await daemon.sees(id, "^[[200~a[201~b");
 
     await page.mouse.move(...(await pointAt("server")));
@@ -178,9 +178,27 @@ describe.skipIf(!has("chromium"))("the console's terminals", () => {
     const opened: string[] = [];
     page.on("dialog", (dialog) => opened.push(dialog.message()));
     page.context().on("page", (popup) => opened.push(popup.url()));
-    await page.keyboard.down("Control");
+    await page.keyboard.down(KEYS.follow);
     for (const text of ["script", "health"]) await page.mouse.click(...(await pointAt(text)));
     await expect.poll(() => opened).toEqual([`${daemon.url}/health`]);
+  });
+
+  test("on a Mac, keep ⌘ for the console, and edit a line as a Mac's own terminals do", async () => {
+    const { id } = await daemon.sh(String.raw`stty raw -echo; printf 'ready\r\n'; cat -v`);
+    const page = await browser.blank();
+    await page.addInitScript('Object.defineProperty(navigator, "platform", { value: "MacIntel" })');
+    await page.goto(`${(await daemon.client.tokens.signInLink()).url}#/sessions/${id}`);
+    await shows(screenOf(page), "ready");
+    const keys = "Alt+ArrowLeft Alt+ArrowRight Alt+Backspace Meta+ArrowLeft Meta+ArrowRight Meta+Backspace";
+    for (const key of [...keys.split(" "), "Meta+c", "Control+f", "Control+v"])
+      await page.keyboard.press(key);
+    await page.keyboard.press("Meta+f");
+    await page.getByRole("textbox", { name: "Find in the terminal" }).press("Escape");
+    await page.keyboard.press("Meta+k");
+    await page.getByRole("combobox", { name: "Session or page" }).press("Escape");
+    await page.locator(".xterm.focus").waitFor();
+    await page.keyboard.type(".");
+    expect((await daemon.sees(id, ".")).trim()).toBe("ready\n^[b^[f^[^?^A^E^U^F^V.");
   });
 
   test("leave the desk its size while a phone watches, and give the phone its keys", async () => {

@@ -1,6 +1,6 @@
 import { computed, signal } from "@preact/signals";
 import { route } from "../state/route.js";
-import { sessions } from "../state/store.js";
+import { sessionCalled } from "../state/store.js";
 import type { Call } from "./calls.js";
 
 const INBOX = "inbox";
@@ -13,11 +13,10 @@ for (const type of ["focus", "blur", "visibilitychange"]) {
   });
 }
 
-/** The session whose page this tab shows. A link may give its name. */
+/** The session whose page this tab shows. */
 export const shownSession = computed(() => {
   const [page, id = ""] = route.value.path;
-  if (page !== "sessions") return undefined;
-  return sessions.value.get(id) ?? [...sessions.value.values()].findLast(({ name }) => name === id);
+  return page === "sessions" ? sessionCalled(id) : undefined;
 });
 
 /** What the person is looking at in this tab: a session, by its id, or the inbox. */

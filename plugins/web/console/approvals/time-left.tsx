@@ -3,7 +3,7 @@ import type { Approval } from "agentd/client";
 import type { VNode } from "preact";
 import { useEffect, useState } from "preact/hooks";
 import { approvals, status } from "../state/store.js";
-import { roughly } from "../ui/format.js";
+import { spanOf } from "../ui/time.js";
 
 const URGENT_MS = 60_000;
 
@@ -31,7 +31,7 @@ export function TimeLeft({ approval }: { approval: Approval }): VNode | null {
   const left = deadlineOf(approval) - Date.now();
   return (
     <small class={left < URGENT_MS ? "time-left urgent" : "time-left"} title="Then it is denied">
-      {roughly(left)} left
+      {spanOf(left / 1000)} left
     </small>
   );
 }

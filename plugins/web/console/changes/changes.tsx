@@ -10,7 +10,7 @@ import {
 } from "lucide-preact";
 import type { VNode } from "preact";
 import { useRef, useState } from "preact/hooks";
-import { isWide } from "../state/preferences.js";
+import { isWide } from "../state/device.js";
 import { Button } from "../ui/button.js";
 import { count, visible } from "../ui/format.js";
 import { Empty, Failure, Loading } from "../ui/states.js";

@@ -1,5 +1,5 @@
 import type { VNode } from "preact";
-import { visible } from "../ui/format.js";
+import { figure, visible } from "../ui/format.js";
 import type { ChangedFile } from "./diff.js";
 
 /** A name may have line ends too. */
@@ -18,8 +18,8 @@ export function Counts({ additions, deletions }: Pick<ChangedFile, "additions" |
   return (
     <span class="changes-counts">
       {additions === null && <span class="muted">binary</span>}
-      {!!additions && <span class="added">+{additions.toLocaleString("en-US")}</span>}
-      {!!deletions && <span class="removed">−{deletions.toLocaleString("en-US")}</span>}
+      {!!additions && <span class="added">+{figure(additions)}</span>}
+      {!!deletions && <span class="removed">−{figure(deletions)}</span>}
     </span>
   );
 }

@@ -1,5 +1,6 @@
 import type { ComponentChildren, VNode } from "preact";
-import { clockTime, dayAndTime, visible } from "../ui/format.js";
+import { visible } from "../ui/format.js";
+import { clockTime, dayAndTime } from "../ui/time.js";
 
 /** Who, and when. */
 export function Byline({

@@ -3,7 +3,7 @@ import { ArrowUp, OctagonPause } from "lucide-preact";
 import type { VNode } from "preact";
 import { useId, useLayoutEffect, useRef, useState } from "preact/hooks";
 import { client } from "../state/client.js";
-import { isTouch } from "../state/preferences.js";
+import { isTouch } from "../state/device.js";
 import { Button } from "../ui/button.js";
 import { Hint } from "../ui/hint.js";
 import { explain } from "../ui/toasts.js";

@@ -10,11 +10,11 @@ import { Button } from "../ui/button.js";
 import { count, visible } from "../ui/format.js";
 import { Empty, Failure, Loading } from "../ui/states.js";
 import { Composer } from "./composer.js";
-import { Feed } from "./feed.js";
 import { Queue } from "./queue.js";
 import { rowsOf } from "./rows.js";
 import { ScreenText } from "./screen-text.js";
 import { waysOf } from "./sending.js";
+import { Timeline } from "./timeline.js";
 import { TimelineRow } from "./timeline-row.js";
 import { useFollowing } from "./use-following.js";
 import { useOpenWork } from "./use-open-work.js";
@@ -55,13 +55,13 @@ function Blank({ session }: { session: SessionInfo }): VNode {
 
 /** All that was said and done in a session, with what waits at its end, and the box for what comes next. */
 export function Conversation({ session }: { session: SessionInfo }): VNode {
-  const feed = useMemo(() => new Feed(session.id), [session.id]);
+  const timeline = useMemo(() => new Timeline(session.id), [session.id]);
   const { scroller, isFollowing, toEnd } = useFollowing();
   const [work, refresh] = useOpenWork(session);
-  useLayoutEffect(() => feed.start(), [feed]);
-  useLayoutEffect(() => feed.setFollowing(isFollowing), [feed, isFollowing]);
+  useLayoutEffect(() => timeline.start(), [timeline]);
+  useLayoutEffect(() => timeline.setFollowing(isFollowing), [timeline, isFollowing]);
 
-  const [entries, error] = [feed.entries.value, feed.error.value];
+  const [entries, error] = [timeline.entries.value, timeline.error.value];
   const rows = useMemo(() => rowsOf(entries ?? []), [entries]);
   const pending = approvals.value.filter(({ session_id }) => session_id === session.id);
   const running = work.commands.find(({ state }) => state === "running");
@@ -81,9 +81,9 @@ export function Conversation({ session }: { session: SessionInfo }): VNode {
         {/* biome-ignore lint/a11y/noNoninteractiveTabindex: it scrolls */}
         <section ref={scroller} class="talk-scroller" aria-label="Timeline" tabIndex={0} data-approvals>
           <div class="talk-content">
-            {feed.hasEarlier.value && (
+            {timeline.hasEarlier.value && (
               <div class="talk-earlier" data-unfolds>
-                <Button onClick={() => feed.readEarlier()}>Show earlier</Button>
+                <Button onClick={() => timeline.readEarlier()}>Show earlier</Button>
               </div>
             )}
             <ol class="talk-rows">
@@ -91,7 +91,7 @@ export function Conversation({ session }: { session: SessionInfo }): VNode {
                 <TimelineRow key={row.entry.seq} session={session} row={row} running={running} />
               ))}
             </ol>
-            {error !== undefined && <Failure error={error} retry={() => feed.catchUp()} />}
+            {error !== undefined && <Failure error={error} retry={() => timeline.catchUp()} />}
             {error === undefined &&
               (entries ? isBlank && <Blank session={session} /> : <Loading what="the conversation" />)}
             {isWorking && (

@@ -6,7 +6,7 @@ import { useState } from "preact/hooks";
 export function Fold({ head, children }: { head: ComponentChildren; children: ComponentChildren }): VNode {
   const [isOpen, setOpen] = useState(false);
   return (
-    <div class="fold">
+    <div>
       <button
         type="button"
         class="fold-head"

@@ -31,7 +31,7 @@ function Standing({ row: { end }, isLive }: { row: Row; isLive: boolean }): VNod
   if (!end && isLive) return <Badge tone="accent">running</Badge>;
   if (end?.kind !== "tool_result") return <Badge>no result</Badge>;
   if (memberOf(end, "failed") === true) return <Badge tone="bad">failed</Badge>;
-  return <Check class="tool-done" size={15} role="img" aria-label="done" />;
+  return <Check class="good" size={15} role="img" aria-label="done" />;
 }
 
 /** A tool call, joined with its result. */

@@ -4,7 +4,7 @@ import type { VNode } from "preact";
 import { useEffect, useMemo, useState } from "preact/hooks";
 import { connections, onEvent } from "../state/store.js";
 import { Button } from "../ui/button.js";
-import { count, visible } from "../ui/format.js";
+import { count, figure, visible } from "../ui/format.js";
 import { useSearchKey } from "../ui/search-key.js";
 import { Empty, Failure, Loading } from "../ui/states.js";
 import { explain } from "../ui/toasts.js";
@@ -97,10 +97,7 @@ function LogOf({ id }: { id: string }): VNode {
             box.current?.closest(".log")?.querySelector<HTMLElement>(".log-rows")?.focus();
           }}
         />
-        <small class="log-total">
-          {rows !== undefined &&
-            `${(rows + log.omitted).toLocaleString("en-US")} ${rows === 1 ? "entry" : "entries"}`}
-        </small>
+        <small class="log-total">{rows !== undefined && count(rows + log.omitted, "entry", "entries")}</small>
         <fieldset class="log-kinds" aria-label="Kinds">
           {[...new Set([...kinds, ...counted.keys()])].sort().map((kind) => (
             <button
@@ -112,7 +109,7 @@ function LogOf({ id }: { id: string }): VNode {
               }
             >
               <span class={`dot ${toneOf(kind)}`} />
-              {visible(kind)} <small>{(counted.get(kind) ?? 0).toLocaleString("en-US")}</small>
+              {visible(kind)} <small>{figure(counted.get(kind) ?? 0)}</small>
             </button>
           ))}
         </fieldset>

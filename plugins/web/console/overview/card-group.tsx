@@ -1,6 +1,7 @@
 import type { SessionInfo } from "agentd/client";
 import type { VNode } from "preact";
 import { useId, useLayoutEffect, useRef, useState } from "preact/hooks";
+import { figure } from "../ui/format.js";
 import { SessionCard } from "./session-card.js";
 
 const CARD = { height: 196, leastWidth: 330, gap: 12 };
@@ -57,7 +58,7 @@ export function CardGroup({ title, members }: { title: string; members: readonly
   return (
     <section class="card-group" aria-labelledby={heading}>
       <h2>
-        <span id={heading}>{title}</span> <span class="muted">{members.length.toLocaleString("en-US")}</span>
+        <span id={heading}>{title}</span> <span class="muted">{figure(members.length)}</span>
       </h2>
       <ul ref={list} style={style}>
         {members.slice(first, Math.max(0, to + SPARE_ROWS) * columns).map((session, index) => (

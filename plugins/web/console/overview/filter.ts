@@ -1,6 +1,7 @@
 import type { SessionInfo } from "agentd/client";
 import { route } from "../state/route.js";
 import { needy } from "../state/store.js";
+import { labelsOf } from "../ui/format.js";
 
 /** What narrows the overview. An empty member lets all through. */
 export interface Filter {
@@ -38,10 +39,6 @@ export function changeQuery(changes: Partial<Filter> & { new?: "1" | "" }): void
   }
   route.value = { path: [], query };
   history.replaceState(null, "", query.size > 0 ? `#/?${query}` : "#/");
-}
-
-export function labelsOf({ labels }: SessionInfo): string[] {
-  return Object.entries(labels).map(([key, value]) => (value ? `${key}=${value}` : key));
 }
 
 function searchedText(session: SessionInfo): string {

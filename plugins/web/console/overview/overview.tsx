@@ -1,13 +1,14 @@
 import type { SessionInfo } from "agentd/client";
-import { LayoutGrid, Plus, SearchX, TriangleAlert } from "lucide-preact";
+import { LayoutGrid, Plus, SearchX } from "lucide-preact";
 import type { VNode } from "preact";
-import { isNarrow } from "../state/preferences.js";
+import { isNarrow } from "../state/device.js";
 import { route } from "../state/route.js";
 import { byUrgency } from "../state/session-order.js";
 import { daemon, may, needy, sessions } from "../state/store.js";
 import { Button } from "../ui/button.js";
-import { count, dollars } from "../ui/format.js";
+import { count, dollars, figure } from "../ui/format.js";
 import { Empty } from "../ui/states.js";
+import { Warnings } from "../ui/warnings.js";
 import { CardGroup } from "./card-group.js";
 import { changeQuery, filtered, filterOf, NO_FILTER } from "./filter.js";
 import { FilterBar } from "./filter-bar.js";
@@ -28,7 +29,7 @@ function Totals({ shown, total }: { shown: readonly SessionInfo[]; total: number
   const costs = shown.flatMap(({ usage }) => usage.cost_usd ?? []);
   const unpriced = shown.filter(({ usage }) => usage.cost_usd === null && usage.output_tokens).length;
   const parts = [
-    `${shown.length < total ? `${shown.length.toLocaleString("en-US")} of ` : ""}${count(total, "session")}`,
+    `${shown.length < total ? `${figure(shown.length)} of ` : ""}${count(total, "session")}`,
     costs.length > 0 && `${dollars(costs.reduce((sum, cost) => sum + cost))}${unpriced > 0 ? "+" : ""}`,
   ];
   const note =
@@ -83,12 +84,7 @@ export function Overview(): VNode {
           </Button>
         )}
       </div>
-      {daemon.value?.warnings.map((warning) => (
-        <div key={warning} class="notice warn">
-          <TriangleAlert size={15} aria-hidden="true" />
-          {warning}
-        </div>
-      ))}
+      <Warnings of={daemon.value?.warnings} />
       {all.length > 0 && <FilterBar all={all} filter={filter} />}
       {all.length > 0 ? <Found key={JSON.stringify(filter)} shown={shown} /> : <FirstRun />}
       {query.has("new") && may("operator") && <NewSession onClose={() => changeQuery({ new: "" })} />}

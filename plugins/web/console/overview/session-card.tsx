@@ -1,13 +1,11 @@
 import type { SessionInfo } from "agentd/client";
 import { Hand } from "lucide-preact";
 import type { VNode } from "preact";
-import { hrefOf } from "../state/route.js";
-import { isTool } from "../state/session-order.js";
+import { pageOf } from "../state/own-shells.js";
 import { approvals, needy } from "../state/store.js";
 import { Badge, StandingBadge } from "../ui/badges.js";
-import { ago, dollars, titleOf, visible } from "../ui/format.js";
-import { labelsOf } from "./filter.js";
-import { lineOf } from "./new-session/argument-list.js";
+import { dollars, labelsOf, lineOf, titleOf, visible } from "../ui/format.js";
+import { ago } from "../ui/time.js";
 import { Preview } from "./preview.js";
 
 /** The rest are in its tooltip. */
@@ -16,7 +14,8 @@ const MOST_LABELS = 2;
 /** What it waits for, or why it is as it is. */
 function reasonOf({ id, activity_reason, reason }: SessionInfo): string | null {
   const approval = approvals.value.find(({ session_id }) => session_id === id);
-  return approval ? `Asks to run: ${approval.command}` : (activity_reason ?? reason);
+  if (!approval) return activity_reason ?? reason;
+  return `${approval.kind === "command" ? "Asks to run" : "Needs approval"}: ${approval.command}`;
 }
 
 export function SessionCard({
@@ -45,10 +44,7 @@ export function SessionCard({
     >
       <div class="session-card-row">
         <h3 class="clipped">
-          <a
-            href={hrefOf(isTool(session) && !exit ? "tools" : "sessions", id)}
-            title={`${titleOf(session)}\n${line}\n${labels.join("\n")}`.trim()}
-          >
+          <a href={pageOf(session)} title={`${titleOf(session)}\n${line}\n${labels.join("\n")}`.trim()}>
             {titleOf(session)}
           </a>
         </h3>

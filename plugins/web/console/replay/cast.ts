@@ -1,3 +1,5 @@
+import type { Size } from "agentd/client";
+
 const LONGEST_PAUSE_S = 1.5;
 /** Output that comes within one frame is kept as one event. */
 const FRAME_S = 0.015;
@@ -6,11 +8,6 @@ const SLICE_MS = 12;
 
 /** `real` is the recording's time. On the `brisk` clock, idle time is cut short. */
 export type Clock = "real" | "brisk";
-
-export interface Size {
-  readonly cols: number;
-  readonly rows: number;
-}
 
 type Content =
   { kind: "output"; text: string } | { kind: "resize"; size: Size } | { kind: "gap"; text: string };

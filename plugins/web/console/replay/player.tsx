@@ -3,7 +3,7 @@ import type { VNode } from "preact";
 import { useEffect, useMemo, useState } from "preact/hooks";
 import { Button } from "../ui/button.js";
 import { Field } from "../ui/field.js";
-import { clockTime } from "../ui/format.js";
+import { clockTime } from "../ui/time.js";
 import { type Cast, type Clock, convert, countBy } from "./cast.js";
 import { Stage } from "./stage.js";
 

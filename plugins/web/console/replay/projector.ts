@@ -1,7 +1,6 @@
 import { signal } from "@preact/signals";
-import { Unicode11Addon } from "@xterm/addon-unicode11";
-import { Terminal } from "@xterm/xterm";
-import { guardParser } from "../terminal/xterm-repairs.js";
+import type { Terminal } from "@xterm/xterm";
+import { newEmulator } from "../terminal/emulator.js";
 import type { Cast } from "./cast.js";
 import { copyScreen, type Restore, tame } from "./screen-state.js";
 
@@ -95,10 +94,7 @@ export class Projector {
 
   async #index(): Promise<void> {
     const { size, events, chars: all } = this.cast;
-    const terminal = new Terminal({ ...size, scrollback: 0, allowProposedApi: true, logLevel: "off" });
-    terminal.loadAddon(new Unicode11Addon());
-    terminal.unicode.activeVersion = "11";
-    guardParser(terminal);
+    const terminal = newEmulator({ ...size, scrollback: 0, logLevel: "off" });
     tame(terminal);
     const spacing = Math.max(STEP_CHARS, all / MOST_KEYFRAMES);
     for (let since = 0; this.#indexed < events.length && !this.#isDisposed; ) {

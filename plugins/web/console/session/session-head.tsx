@@ -4,13 +4,13 @@ import type { VNode } from "preact";
 import { useState } from "preact/hooks";
 import { SessionSettings } from "../settings/session-settings.js";
 import { client } from "../state/client.js";
-import { isNarrow } from "../state/preferences.js";
+import { isNarrow } from "../state/device.js";
 import { go, hrefOf } from "../state/route.js";
 import { may, remember } from "../state/store.js";
 import { openCompanion } from "../tools/open-shell.js";
 import { StandingBadge } from "../ui/badges.js";
 import { Button } from "../ui/button.js";
-import { Dialog } from "../ui/dialog.js";
+import { Confirmation } from "../ui/confirmation.js";
 import { dollars, titleOf, visible } from "../ui/format.js";
 
 async function resume({ id }: SessionInfo): Promise<void> {
@@ -27,22 +27,17 @@ function Ending({ session, onClose }: { session: SessionInfo; onClose(): void })
     onClose();
     if (session.exit) go("#/", { replace: true });
   }
-  const actions = (
-    <>
-      <Button onClick={onClose}>Cancel</Button>
-      <Button kind="danger" onClick={end}>
-        {verb} session
-      </Button>
-    </>
-  );
   return (
-    <Dialog title={`${verb} ${titleOf(session)}?`} onClose={onClose} actions={actions}>
-      <p>
-        {session.exit
-          ? "Its log, screen and recording are removed for good."
-          : "Its program ends, with all that it started. Its log, screen and recording stay."}
-      </p>
-    </Dialog>
+    <Confirmation
+      title={`${verb} ${titleOf(session)}?`}
+      onClose={onClose}
+      verb={`${verb} session`}
+      onConfirm={end}
+    >
+      {session.exit
+        ? "Its log, screen and recording are removed for good."
+        : "Its program ends, with all that it started. Its log, screen and recording stay."}
+    </Confirmation>
   );
 }
 

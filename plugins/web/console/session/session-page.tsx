@@ -1,14 +1,5 @@
 import type { SessionInfo } from "agentd/client";
-import {
-  FileDiff,
-  History,
-  MessagesSquare,
-  PanelRight,
-  ScrollText,
-  SearchX,
-  Terminal,
-  TriangleAlert,
-} from "lucide-preact";
+import { FileDiff, History, MessagesSquare, PanelRight, ScrollText, SearchX, Terminal } from "lucide-preact";
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
 import { ApprovalStrip } from "../approvals/approval-strip.js";
@@ -16,14 +7,15 @@ import { Changes, hasChanges } from "../changes/changes.js";
 import { Conversation } from "../conversation/conversation.js";
 import { Log } from "../log/log.js";
 import { Replay } from "../replay/replay.js";
-import { isWide } from "../state/preferences.js";
+import { isWide } from "../state/device.js";
 import { go, hrefOf } from "../state/route.js";
-import { sessions } from "../state/store.js";
+import { sessionCalled } from "../state/store.js";
 import { ControlBanner } from "../terminal/control-banner.js";
 import { TerminalPane } from "../terminal/terminal-pane.js";
 import { Button } from "../ui/button.js";
 import { Empty } from "../ui/states.js";
 import { type Tab, Tabs } from "../ui/tabs.js";
+import { Warnings } from "../ui/warnings.js";
 import { SessionHead } from "./session-head.js";
 import "./session.css";
 
@@ -44,7 +36,7 @@ function tabsOf(session: SessionInfo): SessionTab[] {
 
 export function SessionPage({ id, tab }: { id: string; tab: string | undefined }): VNode {
   const [wantsAside, setWantsAside] = useState(true);
-  const session = sessions.value.get(id) ?? [...sessions.value.values()].findLast(({ name }) => name === id);
+  const session = sessionCalled(id);
   if (!session) {
     return (
       <Empty icon={SearchX} title="There is no such session">
@@ -61,7 +53,7 @@ export function SessionPage({ id, tab }: { id: string; tab: string | undefined }
   const hasRoom = View === TerminalPane && isWide.value;
   const hasAside = hasRoom && wantsAside;
   return (
-    <div class="view session">
+    <div class="view">
       <SessionHead session={session} />
       <div class="session-tabs">
         <Tabs
@@ -80,12 +72,7 @@ export function SessionPage({ id, tab }: { id: string; tab: string | undefined }
           />
         )}
       </div>
-      {session.warnings.map((warning) => (
-        <div key={warning} class="notice warn">
-          <TriangleAlert size={15} aria-hidden="true" />
-          {warning}
-        </div>
-      ))}
+      <Warnings of={session.warnings} />
       <ControlBanner session={session} />
       <div class="session-body">
         <div class="view" role="tabpanel" aria-label={shown?.label}>

@@ -1,9 +1,9 @@
 import type { VNode } from "preact";
-import { DEFAULTS, preferences } from "../state/preferences.js";
+import { DEFAULTS, prefer, preferences } from "../state/preferences.js";
 import { Button } from "../ui/button.js";
 import { count } from "../ui/format.js";
-import { Panel, Row } from "./parts.js";
-import { change, OneOf, Toggle } from "./preference-rows.js";
+import { Panel, Row } from "./panel.js";
+import { OneOf, Toggle } from "./preference-rows.js";
 
 const SIZES = [9, 10, 11, 12, 13, 14, 15, 16, 18, 20, 24];
 const SCROLLBACKS = [0, 1000, 5000, 10_000, 50_000, 100_000];
@@ -26,7 +26,7 @@ function Sample(): VNode {
 
 function resetTerminal(): void {
   const { fontFamily, fontSize, cursorStyle, cursorBlink, scrollback } = DEFAULTS;
-  change({ fontFamily, fontSize, cursorStyle, cursorBlink, scrollback });
+  prefer({ fontFamily, fontSize, cursorStyle, cursorBlink, scrollback });
 }
 
 export function Appearance(): VNode {
@@ -64,7 +64,7 @@ export function Appearance(): VNode {
             placeholder="The system's"
             spellcheck={false}
             value={preferences.value.fontFamily}
-            onInput={({ currentTarget }) => change({ fontFamily: currentTarget.value })}
+            onInput={({ currentTarget }) => prefer({ fontFamily: currentTarget.value })}
           />
         </Row>
         <OneOf of="fontSize" name="Font size" choices={SIZES.map((size) => [size, `${size} px`])} />

@@ -3,9 +3,10 @@ import type { VNode } from "preact";
 import { client } from "../state/client.js";
 import { daemon } from "../state/store.js";
 import { useLoad } from "../state/use-load.js";
-import { ago } from "../ui/format.js";
 import { Loading } from "../ui/states.js";
-import { Facts, Panel } from "./parts.js";
+import { ago } from "../ui/time.js";
+import { Facts } from "./facts.js";
+import { Panel } from "./panel.js";
 
 export function Daemon(): VNode {
   // Warnings come and go with no event.

@@ -5,12 +5,13 @@ import { useState } from "preact/hooks";
 import { client } from "../state/client.js";
 import { daemon, may, me, status } from "../state/store.js";
 import { Button } from "../ui/button.js";
-import { Dialog } from "../ui/dialog.js";
+import { Confirmation } from "../ui/confirmation.js";
 import { visible } from "../ui/format.js";
-import { expiryOf, isPast } from "./expiry.js";
-import { Panel, Row, Secret } from "./parts.js";
+import { expiryOf, isPast } from "../ui/time.js";
+import { Panel, Row } from "./panel.js";
 import { QrCode } from "./qr-code.js";
 import { scopeOf } from "./scope.js";
+import { Secret } from "./secret.js";
 
 async function signOut(): Promise<void> {
   await client.tokens.signOut();
@@ -23,14 +24,6 @@ function ThisBrowser({ identity }: { identity: Identity }): VNode {
   const [isAsking, setAsking] = useState(false);
   const { name, role, kind, expires_at } = identity;
   const close = (): void => setAsking(false);
-  const actions = (
-    <>
-      <Button onClick={close}>Cancel</Button>
-      <Button kind="danger" onClick={signOut}>
-        Sign out
-      </Button>
-    </>
-  );
   return (
     <Panel title="This browser">
       <Row
@@ -42,12 +35,10 @@ function ThisBrowser({ identity }: { identity: Identity }): VNode {
         </Button>
       </Row>
       {isAsking && (
-        <Dialog title="Sign this browser out?" onClose={close} actions={actions}>
-          <p>
-            Sessions keep running. To come back you need{" "}
-            {kind === "share" ? "the share link" : "a new link from agentd open"}.
-          </p>
-        </Dialog>
+        <Confirmation title="Sign this browser out?" onClose={close} verb="Sign out" onConfirm={signOut}>
+          Sessions keep running. To come back you need{" "}
+          {kind === "share" ? "the share link" : "a new link from agentd open"}.
+        </Confirmation>
       )}
     </Panel>
   );

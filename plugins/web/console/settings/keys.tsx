@@ -1,9 +1,18 @@
 import type { VNode } from "preact";
 import { SWITCHER_KEYS } from "../shell/switcher.js";
-import { FIND_KEYS, IS_APPLE, LEAVE_KEYS } from "../terminal/shortcuts.js";
-import { Panel, Row } from "./parts.js";
+import { IS_APPLE } from "../state/device.js";
+import { FIND_KEYS, LEAVE_KEYS } from "../terminal/shortcuts.js";
+import { Panel, Row } from "./panel.js";
 
-const KEYS: Readonly<Record<string, readonly (readonly [does: string, ...keys: string[]])[]>> = {
+type Use = readonly [does: string, ...keys: string[]];
+
+const MAC_EDITING: readonly Use[] = [
+  ["Move by a word", "⌥←", "⌥→"],
+  ["Go to the start or the end of the line", "⌘←", "⌘→"],
+  ["Delete to the start of the line", "⌘⌫"],
+];
+
+const KEYS: Readonly<Record<string, readonly Use[]>> = {
   Anywhere: [
     ["Go to a session or page", SWITCHER_KEYS],
     ["Move among tabs", "←", "→"],
@@ -21,6 +30,7 @@ const KEYS: Readonly<Record<string, readonly (readonly [does: string, ...keys: s
     ["Copy", IS_APPLE ? "⌘C" : "Ctrl+Shift+C"],
     ["Paste", IS_APPLE ? "⌘V" : "Ctrl+Shift+V"],
     ["Open a link", IS_APPLE ? "⌘ click" : "Ctrl+click"],
+    ...(IS_APPLE ? MAC_EDITING : []),
   ],
   Conversation: [
     ["Send", "Enter"],

@@ -9,8 +9,8 @@ import { Dialog } from "../ui/dialog.js";
 import { Field } from "../ui/field.js";
 import { titleOf, visible } from "../ui/format.js";
 import { Refusal } from "../ui/refusal.js";
-import { DAY_S, expiryOf, HOUR_S, spanOf } from "./expiry.js";
-import { Secret } from "./parts.js";
+import { DAY_S, expiryOf, HOUR_S, spanOf } from "../ui/time.js";
+import { Secret } from "./secret.js";
 
 const ROLES: readonly { role: Role; meaning: string }[] = [
   { role: "viewer", meaning: "Watches, and nothing else." },

@@ -3,7 +3,7 @@ import type { VNode } from "preact";
 import { askToNotify, notificationPermission } from "../approvals/notifications.js";
 import { Badge } from "../ui/badges.js";
 import { Button } from "../ui/button.js";
-import { Panel, Row } from "./parts.js";
+import { Panel, Row } from "./panel.js";
 import { Toggle } from "./preference-rows.js";
 
 const PERMISSIONS = {

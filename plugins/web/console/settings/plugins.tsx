@@ -8,7 +8,7 @@ import { Badge } from "../ui/badges.js";
 import { Button } from "../ui/button.js";
 import { count } from "../ui/format.js";
 import { Failure, Loading } from "../ui/states.js";
-import { Panel } from "./parts.js";
+import { Panel } from "./panel.js";
 
 const TONES = { ready: "good", unavailable: "warn", failed: "bad" } as const;
 const MEANINGS: Readonly<Record<string, string>> = CAPABILITIES;

@@ -1,7 +1,6 @@
 import type { VNode } from "preact";
 import { type Preferences, prefer, preferences } from "../state/preferences.js";
-import { attempt } from "../ui/toasts.js";
-import { Row } from "./parts.js";
+import { Row } from "./panel.js";
 
 type KeyFor<T> = { [K in keyof Preferences]: Preferences[K] extends T ? K : never }[keyof Preferences];
 
@@ -9,11 +8,6 @@ interface Props<Key> {
   readonly of: Key;
   readonly name: string;
   readonly about?: string;
-}
-
-/** A browser may refuse to store it, and the person should then know. */
-export function change(changes: Partial<Preferences>): void {
-  void attempt(() => prefer(changes));
 }
 
 function controlOf({ of, about }: Props<string>): { id: string; "aria-describedby": string | undefined } {
@@ -27,7 +21,7 @@ export function Toggle(props: Props<KeyFor<boolean>>): VNode {
         {...controlOf(props)}
         type="checkbox"
         checked={preferences.value[props.of]}
-        onChange={({ currentTarget }) => change({ [props.of]: currentTarget.checked })}
+        onChange={({ currentTarget }) => prefer({ [props.of]: currentTarget.checked })}
       />
     </Row>
   );
@@ -44,7 +38,7 @@ export function OneOf<Key extends KeyFor<string | number>>(
         {...controlOf(props)}
         value={String(chosen)}
         onChange={({ currentTarget }) =>
-          change({ [of]: choices[currentTarget.selectedIndex]?.[0] ?? chosen })
+          prefer({ [of]: choices[currentTarget.selectedIndex]?.[0] ?? chosen })
         }
       >
         {choices.map(([value, words]) => (

@@ -1,7 +1,7 @@
-import { quoted, type SessionInfo } from "agentd/client";
-import { ago, count, dollars } from "../ui/format.js";
-import { spanOf } from "./expiry.js";
-import type { Fact } from "./parts.js";
+import type { SessionInfo } from "agentd/client";
+import { count, dollars, figure, labelsOf, lineOf } from "../ui/format.js";
+import { ago, spanOf } from "../ui/time.js";
+import type { Fact } from "./facts.js";
 
 const joined = (...parts: unknown[]): string => parts.filter(Boolean).join(" · ");
 
@@ -20,9 +20,9 @@ function limitsOf({
   idle_timeout_s,
 }: SessionInfo): string {
   return joined(
-    memory && `${Math.round(memory / 2 ** 20).toLocaleString("en-US")} MiB`,
+    memory && `${figure(Math.round(memory / 2 ** 20))} MiB`,
     cpus && count(cpus, "CPU"),
-    pids && `${pids} processes`,
+    pids && count(pids, "process", "processes"),
     network && `network: ${network}`,
     max_lifetime_s && `ends after ${spanOf(max_lifetime_s)}`,
     idle_timeout_s && `ends when idle for ${spanOf(idle_timeout_s)}`,
@@ -30,11 +30,11 @@ function limitsOf({
 }
 
 export function factsOf(session: SessionInfo): Fact[] {
-  const { id, command, cwd, agent, mode, backend, profile, labels, details, exit, ended_at } = session;
+  const { id, command, cwd, agent, mode, backend, profile, details, exit, ended_at } = session;
   const ending = exit && (exit.signal ?? (exit.code !== null && `exit code ${exit.code}`));
   return [
     ["Id", id, "copy"],
-    ["Command", command.map(quoted).join(" "), "copy"],
+    ["Command", lineOf(command), "copy"],
     ["Folder", cwd, "copy"],
     ...Object.entries(details).map(
       ([key, value]): Fact => [
@@ -48,7 +48,7 @@ export function factsOf(session: SessionInfo): Fact[] {
     ["Usage", usageOf(session)],
     ["Runs on", joined(backend, profile && `profile ${profile}`, `${session.cols} × ${session.rows}`)],
     ["Limits", limitsOf(session)],
-    ["Labels", joined(...Object.entries(labels).map(([key, value]) => (value ? `${key}=${value}` : key)))],
+    ["Labels", joined(...labelsOf(session))],
     ["Audience", session.audience === "people" ? "People only" : "People and agents"],
     ["Started", `${ago(session.created_at)} by ${session.created_by}`],
     ["Ended", ended_at && joined(ago(ended_at), ending, session.reason)],

@@ -1,6 +1,5 @@
 import { Bell, Keyboard, KeyRound, Palette, Plug, Server, Smartphone } from "lucide-preact";
 import type { VNode } from "preact";
-import { useEffect, useRef } from "preact/hooks";
 import { go, hrefOf } from "../state/route.js";
 import { may, me } from "../state/store.js";
 import { Tabs } from "../ui/tabs.js";
@@ -26,17 +25,11 @@ const SECTIONS = [
 const ABOUT_THE_DAEMON = new Set(["plugins", "daemon"]);
 
 export function Settings({ section }: { section: string | undefined }): VNode {
-  const page = useRef<HTMLDivElement>(null);
   const isGuest = me.value?.kind === "share";
   const allowed = SECTIONS.filter(({ id, role }) => may(role) && !(isGuest && ABOUT_THE_DAEMON.has(id)));
   const { id, label, view: View } = allowed.find((each) => each.id === section) ?? SECTIONS[0];
-  useEffect(() => {
-    page.current
-      ?.querySelector('[role="tab"][aria-selected="true"]')
-      ?.scrollIntoView({ inline: "center", block: "nearest" });
-  }, [id]);
   return (
-    <div ref={page} class="view settings">
+    <div class="view settings">
       <div class="view-head">
         <h1>Settings</h1>
       </div>

@@ -6,10 +6,11 @@ import { client } from "../state/client.js";
 import { daemon } from "../state/store.js";
 import { useLoad } from "../state/use-load.js";
 import { Button } from "../ui/button.js";
-import { ago, visible } from "../ui/format.js";
+import { visible } from "../ui/format.js";
 import { Failure } from "../ui/states.js";
-import { DAY_S, expiryOf, HOUR_S, isPast, spanOf } from "./expiry.js";
-import { Panel, Row, Secret } from "./parts.js";
+import { ago, DAY_S, expiryOf, HOUR_S, isPast, spanOf } from "../ui/time.js";
+import { Panel, Row } from "./panel.js";
+import { Secret } from "./secret.js";
 
 const LIFETIMES_S = [HOUR_S / 4, HOUR_S, 8 * HOUR_S, DAY_S, 7 * DAY_S];
 

@@ -7,12 +7,12 @@ import { me } from "../state/store.js";
 import { useLoad } from "../state/use-load.js";
 import { Badge } from "../ui/badges.js";
 import { Button } from "../ui/button.js";
-import { Dialog } from "../ui/dialog.js";
-import { ago, visible } from "../ui/format.js";
+import { Confirmation } from "../ui/confirmation.js";
+import { visible } from "../ui/format.js";
 import { Failure, Loading } from "../ui/states.js";
-import { expiryOf, isPast } from "./expiry.js";
+import { ago, expiryOf, isPast } from "../ui/time.js";
 import { NewTokenDialog } from "./new-token.js";
-import { Panel, Row } from "./parts.js";
+import { Panel, Row } from "./panel.js";
 import { scopeOf } from "./scope.js";
 
 const KINDS = [
@@ -29,22 +29,12 @@ function Revoking({ token, onClose }: { token: TokenInfo; onClose(): void }): VN
   async function revoke(): Promise<void> {
     await client.tokens.revoke(token.id).finally(onClose);
   }
-  const actions = (
-    <>
-      <Button onClick={onClose}>Cancel</Button>
-      <Button kind="danger" onClick={revoke}>
-        Revoke
-      </Button>
-    </>
-  );
   return (
-    <Dialog title={`Revoke ${visible(token.name)}?`} onClose={onClose} actions={actions}>
-      <p>
-        {token.id === me.value?.id
-          ? "That is this browser's own sign-in, so you will be signed out."
-          : "Whoever holds it is cut off at once. This cannot be undone."}
-      </p>
-    </Dialog>
+    <Confirmation title={`Revoke ${visible(token.name)}?`} onClose={onClose} verb="Revoke" onConfirm={revoke}>
+      {token.id === me.value?.id
+        ? "That is this browser's own sign-in, so you will be signed out."
+        : "Whoever holds it is cut off at once. This cannot be undone."}
+    </Confirmation>
   );
 }
 

@@ -15,6 +15,6 @@ export function reloadForMissingCode(): void {
   effect(() => {
     if (!isMissing.value || status.value !== "online" || connections.value < 2) return;
     // The daemon may have only just gone, and a reload would then leave the browser's error page.
-    void attempt(() => client.daemon().then(() => location.reload()));
+    void attempt(() => client.tokens.me().then(() => location.reload()));
   });
 }

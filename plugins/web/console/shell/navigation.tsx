@@ -1,7 +1,8 @@
 import { Inbox, LayoutGrid, List, type LucideIcon, Search, Settings, SquareTerminal } from "lucide-preact";
 import type { VNode } from "preact";
+import { isTool } from "../state/own-shells.js";
 import { hrefOf, route } from "../state/route.js";
-import { byUrgency, isTool } from "../state/session-order.js";
+import { byUrgency } from "../state/session-order.js";
 import { approvals, may, sessions } from "../state/store.js";
 import { Badge, standingOf } from "../ui/badges.js";
 import { titleOf } from "../ui/format.js";

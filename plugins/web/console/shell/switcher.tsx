@@ -1,13 +1,15 @@
 import { signal } from "@preact/signals";
 import type { VNode } from "preact";
 import { useEffect, useState } from "preact/hooks";
-import { go, hrefOf } from "../state/route.js";
-import { byUrgency, isTool } from "../state/session-order.js";
+import { IS_APPLE } from "../state/device.js";
+import { pageOf } from "../state/own-shells.js";
+import { go } from "../state/route.js";
+import { byUrgency } from "../state/session-order.js";
 import { may, sessions } from "../state/store.js";
-import { IS_APPLE } from "../terminal/shortcuts.js";
 import { standingOf } from "../ui/badges.js";
 import { Dialog } from "../ui/dialog.js";
 import { titleOf } from "../ui/format.js";
+import { useChoice } from "../ui/use-choice.js";
 
 const MOST_SHOWN = 12;
 
@@ -33,7 +35,7 @@ function destinations(): Destination[] {
     ...byUrgency(sessions.value.values()).map((session) => ({
       label: titleOf(session),
       note: standingOf(session)[0],
-      href: hrefOf(isTool(session) && !session.exit ? "tools" : "sessions", session.id),
+      href: pageOf(session),
     })),
     ...Object.entries(pages).map(([label, path]) => ({ label, note: "Page", href: `#/${path}` })),
   ];
@@ -45,16 +47,10 @@ function close(): void {
 
 function Choices(): VNode {
   const [words, setWords] = useState("");
-  const [chosen, setChosen] = useState(0);
   const found = destinations()
     .filter(({ label }) => label.toLowerCase().includes(words.trim().toLowerCase()))
     .slice(0, MOST_SHOWN);
-  function move(event: KeyboardEvent): void {
-    const step = { ArrowDown: 1, ArrowUp: found.length - 1 }[event.key];
-    if (step === undefined || found.length === 0) return;
-    event.preventDefault();
-    setChosen((chosen + step) % found.length);
-  }
+  const { chosen, move, reset } = useChoice(found.length);
   function submit(): void {
     const href = found[chosen]?.href;
     if (href === undefined) return;
@@ -75,7 +71,7 @@ function Choices(): VNode {
         onKeyDown={move}
         onInput={({ currentTarget }) => {
           setWords(currentTarget.value);
-          setChosen(0);
+          reset();
         }}
       />
       <div id="destinations" role="listbox" aria-label="Places">

@@ -27,7 +27,7 @@ async function load(signal: AbortSignal): Promise<void> {
   const [all, pending, about] = await Promise.all([
     client.sessions.list(),
     client.approvals.list(),
-    client.daemon(),
+    me.value?.kind === "share" ? undefined : client.daemon(),
   ]);
   signal.throwIfAborted();
   batch(() => {

@@ -1,4 +1,6 @@
-import { computed, effect, type ReadonlySignal, signal } from "@preact/signals";
+import { computed, effect, signal } from "@preact/signals";
+import { prefersDark } from "./device.js";
+import { keep, recall } from "./storage.js";
 
 const KEY = "agentd.preferences.1";
 
@@ -29,16 +31,11 @@ export const DEFAULTS: Preferences = {
 };
 
 function stored(): Preferences {
-  try {
-    const saved = Object(JSON.parse(localStorage.getItem(KEY) ?? "{}"));
-    const usable = Object.entries(DEFAULTS).flatMap(([key, value]) =>
-      typeof saved[key] === typeof value ? [[key, saved[key]]] : [],
-    );
-    return { ...DEFAULTS, ...Object.fromEntries(usable) };
-  } catch {
-    // Storage is damaged, or the browser has it turned off.
-    return DEFAULTS;
-  }
+  const saved = Object(recall("localStorage", KEY));
+  const usable = Object.entries(DEFAULTS).flatMap(([key, value]) =>
+    typeof saved[key] === typeof value ? [[key, saved[key]]] : [],
+  );
+  return { ...DEFAULTS, ...Object.fromEntries(usable) };
 }
 
 export const preferences = signal(stored());
@@ -48,27 +45,8 @@ addEventListener("storage", () => {
 
 export function prefer(changes: Partial<Preferences>): void {
   preferences.value = { ...preferences.value, ...changes };
-  try {
-    localStorage.setItem(KEY, JSON.stringify(preferences.value));
-  } catch (error) {
-    console.warn("The preferences will not outlast this page:", error);
-  }
+  keep("localStorage", KEY, preferences.value);
 }
-
-function mediaSignal(query: string): ReadonlySignal<boolean> {
-  const list = matchMedia(query);
-  const matches = signal(list.matches);
-  list.addEventListener("change", () => {
-    matches.value = list.matches;
-  });
-  return matches;
-}
-
-/** The same widths as the style sheets'. */
-export const isNarrow = mediaSignal("(max-width: 720px)");
-export const isWide = mediaSignal("(min-width: 1100px)");
-export const isTouch = mediaSignal("(pointer: coarse)");
-const prefersDark = mediaSignal("(prefers-color-scheme: dark)");
 
 export const theme = computed((): "light" | "dark" => {
   const chosen = preferences.value.theme;

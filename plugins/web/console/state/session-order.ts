@@ -1,13 +1,6 @@
 import type { SessionInfo } from "agentd/client";
 import { needy } from "./store.js";
 
-/** What marks the person's own shells, which the Tools page shows. */
-export const TOOL_LABELS: Readonly<Record<string, string>> = { console: "tools" };
-
-export function isTool({ labels, audience }: SessionInfo): boolean {
-  return audience === "people" && labels.console === TOOL_LABELS.console;
-}
-
 /** Those that need a person, then the other live ones, then those that have ended. The newest first in each. */
 export function byUrgency(all: Iterable<SessionInfo>): SessionInfo[] {
   const rankOf = ({ id, exit }: SessionInfo): number => (exit ? 2 : needy.value.has(id) ? 0 : 1);

@@ -16,6 +16,7 @@ export const status = signal<"loading" | "online" | "offline" | "signed_out">("l
 export const connections = signal(0);
 
 export const me = signal<Identity | undefined>(undefined);
+/** A share link is told nothing of it. */
 export const daemon = signal<DaemonInfo | undefined>(undefined);
 export const plugins = signal<readonly PluginInfo[]>([]);
 /** By id, oldest first. */
@@ -28,6 +29,11 @@ export const needy = computed((): ReadonlySet<string> => {
   const blocked = [...sessions.value.values()].filter(({ activity }) => activity === "needs_input");
   return new Set([...blocked.map(({ id }) => id), ...approvals.value.map(({ session_id }) => session_id)]);
 });
+
+/** The session that a link names, by its id or its name. */
+export function sessionCalled(called: string): SessionInfo | undefined {
+  return sessions.value.get(called) ?? [...sessions.value.values()].findLast(({ name }) => name === called);
+}
 
 export function may(role: Role): boolean {
   return me.value !== undefined && hasRole(me.value.role, role);

@@ -2,7 +2,7 @@ import type { ControlChange, SessionInfo } from "agentd/client";
 import { Bot, Hand, OctagonPause, Undo2, UserRound } from "lucide-preact";
 import type { VNode } from "preact";
 import { client } from "../state/client.js";
-import { isNarrow } from "../state/preferences.js";
+import { isNarrow } from "../state/device.js";
 import { may, status } from "../state/store.js";
 import { Button } from "../ui/button.js";
 import { visible } from "../ui/format.js";

@@ -4,6 +4,7 @@ import { WebLinksAddon } from "@xterm/addon-web-links";
 import { WebglAddon } from "@xterm/addon-webgl";
 import { type ITerminalOptions, Terminal } from "@xterm/xterm";
 import "@xterm/xterm/css/xterm.css";
+import type { Size } from "agentd/client";
 import { preferences, theme } from "../state/preferences.js";
 import { linksOf } from "./links.js";
 import { PALETTES } from "./palette.js";
@@ -54,25 +55,27 @@ function onDispose(terminal: Terminal, dispose: () => void): void {
   terminal.loadAddon({ activate: () => undefined, dispose });
 }
 
+/** An xterm.js that is not drawn yet, and reads output as the daemon's emulator does. */
+export function newEmulator(options: ITerminalOptions & Partial<Size>): Terminal {
+  const terminal = new Terminal({ ...options, allowProposedApi: true });
+  guardParser(terminal);
+  terminal.loadAddon(new Unicode11Addon());
+  terminal.unicode.activeVersion = "11";
+  return terminal;
+}
+
 /**
  * An xterm.js in `parent` that follows the preferences and the theme, until its `dispose`.
  * This module is large, so reach it by `import()`. Output cannot touch the clipboard: nothing handles OSC 52.
  */
 export function openEmulator(parent: HTMLElement, { fixed, webgl = true }: EmulatorOptions = {}): Terminal {
-  const terminal = new Terminal({
-    allowProposedApi: true,
-    lineHeight: 1.15,
-    macOptionClickForcesSelection: true,
-  });
+  const terminal = newEmulator({ lineHeight: 1.15, macOptionClickForcesSelection: true });
   onDispose(
     terminal,
     effect(() => {
       terminal.options = { ...preferred(), ...fixed };
     }),
   );
-  guardParser(terminal);
-  terminal.loadAddon(new Unicode11Addon());
-  terminal.unicode.activeVersion = "11";
   const links = linksOf(terminal);
   terminal.options.linkHandler = links;
   terminal.loadAddon(new WebLinksAddon(links.activate, links));

@@ -1,6 +1,7 @@
 import type { Terminal } from "@xterm/xterm";
 import type { Size } from "agentd/client";
-import { isTouch, preferences } from "../state/preferences.js";
+import { isTouch } from "../state/device.js";
+import { preferences } from "../state/preferences.js";
 
 /** The stage's padding on each side, as in the style sheet, and the room for xterm.js's scrollbar. */
 const PADDING_PX = 6;

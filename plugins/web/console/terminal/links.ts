@@ -1,6 +1,5 @@
 import type { Terminal } from "@xterm/xterm";
-import { isTouch } from "../state/preferences.js";
-import { IS_APPLE } from "./shortcuts.js";
+import { IS_APPLE, isTouch } from "../state/device.js";
 
 interface Links {
   activate(event: MouseEvent, target: string): void;

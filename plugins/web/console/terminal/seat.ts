@@ -3,7 +3,8 @@ import { SearchAddon } from "@xterm/addon-search";
 import type { Terminal } from "@xterm/xterm";
 import type { ServerFrame } from "agentd/client";
 import { impatientClient } from "../state/client.js";
-import { isNarrow, isTouch, preferences, theme } from "../state/preferences.js";
+import { isNarrow, isTouch } from "../state/device.js";
+import { preferences, theme } from "../state/preferences.js";
 import { sessions } from "../state/store.js";
 import { attempt, explain, toast } from "../ui/toasts.js";
 import { canType, hasControl } from "./control.js";
@@ -11,7 +12,7 @@ import { openEmulator } from "./emulator.js";
 import { Feed } from "./feed.js";
 import { kindOf, pastable, withControl } from "./input-kinds.js";
 import { Layout } from "./layout.js";
-import { LEAVE_KEYS, shortcutOf } from "./shortcuts.js";
+import { editingKeyOf, LEAVE_KEYS, shortcutOf } from "./shortcuts.js";
 import { Sizing } from "./sizing.js";
 import { scrollByTouch } from "./touch-scroll.js";
 
@@ -138,6 +139,12 @@ export class Seat {
   }
 
   #passes(event: KeyboardEvent): boolean {
+    const editing = event.type === "keydown" ? editingKeyOf(event) : undefined;
+    if (editing) {
+      event.preventDefault();
+      this.type(editing);
+      return false;
+    }
     const shortcut = shortcutOf(event, {
       hasSelection: this.terminal.hasSelection(),
       canType: this.#canType,

@@ -1,5 +1,4 @@
-export const IS_APPLE = /Mac|iPhone|iPad/.test(navigator.platform);
-const IS_WINDOWS = /Win/.test(navigator.platform);
+import { IS_APPLE, IS_WINDOWS } from "../state/device.js";
 
 export const FIND_KEYS: string = IS_APPLE ? "⌘F" : "Ctrl+Shift+F";
 export const LEAVE_KEYS = "Shift+Esc";
@@ -20,4 +19,19 @@ export function shortcutOf(
   if (letter === "f" && isOurs) return "find";
   if (letter === "c" && (isOurs || (IS_WINDOWS && hasSelection))) return "copy";
   return key === "Insert" || (letter === "v" && (isOurs || IS_WINDOWS)) ? "native" : undefined;
+}
+
+/** What a Mac's own terminals send, and its shells expect. xterm.js sends a PC's keys for these, or nothing. */
+const MAC_EDITING = new Map([
+  ["⌥ArrowLeft", "\x1bb"],
+  ["⌥ArrowRight", "\x1bf"],
+  ["⌘ArrowLeft", "\x01"],
+  ["⌘ArrowRight", "\x05"],
+  ["⌘Backspace", "\x15"],
+]);
+
+/** What a key sends in place of xterm.js's encoding of it, if anything. */
+export function editingKeyOf({ key, ctrlKey, shiftKey, altKey, metaKey }: KeyboardEvent): string | undefined {
+  if (!IS_APPLE || ctrlKey || shiftKey) return undefined;
+  return MAC_EDITING.get(`${altKey ? "⌥" : ""}${metaKey ? "⌘" : ""}${key}`);
 }

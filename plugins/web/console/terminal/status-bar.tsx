@@ -2,13 +2,13 @@ import type { SessionInfo } from "agentd/client";
 import { ClipboardPaste, Scaling, Search, TextSelect, ZoomIn } from "lucide-preact";
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
-import { isTouch } from "../state/preferences.js";
+import { isTouch } from "../state/device.js";
 import { Button } from "../ui/button.js";
 import { visible } from "../ui/format.js";
 import { canType } from "./control.js";
 import type { FeedState } from "./feed.js";
-import { ScreenText } from "./screen-text.js";
 import type { Seat } from "./seat.js";
+import { SelectText } from "./select-text.js";
 import { FIND_KEYS, LEAVE_KEYS } from "./shortcuts.js";
 
 function noteOn(session: SessionInfo, phase: FeedState["phase"] | undefined): string | undefined {
@@ -84,7 +84,7 @@ export function StatusBar({
         label={isTouch.value ? "Find" : `Find (${FIND_KEYS})`}
         onClick={onFind}
       />
-      {isSelecting && <ScreenText id={session.id} onClose={() => setSelecting(false)} />}
+      {isSelecting && <SelectText id={session.id} onClose={() => setSelecting(false)} />}
     </div>
   );
 }

@@ -2,7 +2,7 @@ import type { SessionInfo } from "agentd/client";
 import { ArrowDownToLine } from "lucide-preact";
 import type { VNode } from "preact";
 import { useEffect, useLayoutEffect, useRef, useState } from "preact/hooks";
-import { isTouch } from "../state/preferences.js";
+import { isTouch } from "../state/device.js";
 import { Button } from "../ui/button.js";
 import { Failure, Loading } from "../ui/states.js";
 import { canType } from "./control.js";

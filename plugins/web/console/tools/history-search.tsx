@@ -2,7 +2,9 @@ import type { VNode } from "preact";
 import { useEffect, useId, useState } from "preact/hooks";
 import { Button } from "../ui/button.js";
 import { Dialog } from "../ui/dialog.js";
-import { ago, visible } from "../ui/format.js";
+import { visible } from "../ui/format.js";
+import { ago } from "../ui/time.js";
+import { useChoice } from "../ui/use-choice.js";
 import { clearHistory, pastCommands } from "./history.js";
 
 const MOST_SHOWN = 50;
@@ -15,23 +17,17 @@ export function HistorySearch({
   onClose(): void;
 }): VNode {
   const [text, setText] = useState("");
-  const [chosen, setChosen] = useState(0);
   const list = useId();
   const words = text.toLowerCase().split(/\s+/);
   const found = pastCommands.value
     .filter(({ command, place }) => words.every((word) => `${command} ${place}`.toLowerCase().includes(word)))
     .slice(0, MOST_SHOWN);
+  const { chosen, move, reset } = useChoice(found.length);
   useEffect(
     () => document.getElementById(`${list}-${chosen}`)?.scrollIntoView({ block: "nearest" }),
     [chosen],
   );
 
-  function move(event: KeyboardEvent): void {
-    const step = { ArrowDown: 1, ArrowUp: -1 }[event.key];
-    if (step === undefined || found.length === 0) return;
-    event.preventDefault();
-    setChosen((chosen + step + found.length) % found.length);
-  }
   const actions = (
     <>
       <small class="tools-tip">A command is typed, not run. Ctrl+R searches the shell's own history.</small>
@@ -61,7 +57,7 @@ export function HistorySearch({
         onKeyDown={move}
         onInput={(event) => {
           setText(event.currentTarget.value);
-          setChosen(0);
+          reset();
         }}
       />
       <div id={list} class="tools-history" role="listbox" aria-label="Commands" hidden={found.length === 0}>

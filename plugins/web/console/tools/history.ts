@@ -1,4 +1,5 @@
 import { effect, signal } from "@preact/signals";
+import { keep, recall } from "../state/storage.js";
 import { status } from "../state/store.js";
 
 const KEY = "agentd.tools.history.1";
@@ -12,40 +13,31 @@ export interface PastCommand {
 }
 
 function stored(): PastCommand[] {
-  try {
-    const saved: unknown = JSON.parse(localStorage.getItem(KEY) ?? "[]");
-    return (Array.isArray(saved) ? saved : []).flatMap((entry) => {
-      const { command, place, at }: Record<string, unknown> = Object(entry);
-      return typeof command === "string" && typeof place === "string" && typeof at === "string"
-        ? { command, place, at }
-        : [];
-    });
-  } catch {
-    // Storage is damaged, or the browser has it turned off.
-    return [];
-  }
+  const saved = recall("localStorage", KEY);
+  return (Array.isArray(saved) ? saved : []).flatMap((entry) => {
+    const { command, place, at }: Record<string, unknown> = Object(entry);
+    return typeof command === "string" && typeof place === "string" && typeof at === "string"
+      ? { command, place, at }
+      : [];
+  });
 }
 
 /** The latest first. It stays in this browser, as the daemon never logs what a person types. */
 export const pastCommands = signal<readonly PastCommand[]>(stored());
 
-function keep(commands: readonly PastCommand[]): void {
+function setHistory(commands: readonly PastCommand[]): void {
   pastCommands.value = commands;
-  try {
-    localStorage.setItem(KEY, JSON.stringify(commands));
-  } catch (error) {
-    console.warn("The history will not outlast this page:", error);
-  }
+  keep("localStorage", KEY, commands);
 }
 
 export function recordCommand(command: string, place: string): void {
   if (command.length > LONGEST) return;
   const others = pastCommands.value.filter((past) => past.command !== command || past.place !== place);
-  keep([{ command, place, at: new Date().toISOString() }, ...others].slice(0, MOST_KEPT));
+  setHistory([{ command, place, at: new Date().toISOString() }, ...others].slice(0, MOST_KEPT));
 }
 
 export function clearHistory(): void {
-  keep([]);
+  setHistory([]);
 }
 
 addEventListener("storage", () => {

@@ -1,7 +1,7 @@
 import type { CreateSession, SessionInfo } from "agentd/client";
 import { client } from "../state/client.js";
+import { isTool, TOOL_LABELS } from "../state/own-shells.js";
 import { go, hrefOf } from "../state/route.js";
-import { isTool, TOOL_LABELS } from "../state/session-order.js";
 import { remember, sessions } from "../state/store.js";
 import { type Host, isOn } from "./hosts.js";
 

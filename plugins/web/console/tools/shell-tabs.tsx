@@ -1,11 +1,11 @@
 import type { SessionInfo } from "agentd/client";
 import { Bot, Laptop, Plus, Server, X } from "lucide-preact";
 import type { VNode } from "preact";
-import { useEffect, useRef, useState } from "preact/hooks";
+import { useEffect, useState } from "preact/hooks";
 import { client } from "../state/client.js";
 import { go, hrefOf } from "../state/route.js";
 import { Button } from "../ui/button.js";
-import { Dialog } from "../ui/dialog.js";
+import { Confirmation } from "../ui/confirmation.js";
 import { type Tab, Tabs } from "../ui/tabs.js";
 import { placeOf } from "./hosts.js";
 import { openAnother } from "./open-shell.js";
@@ -20,25 +20,11 @@ function tabsOf(shells: readonly SessionInfo[]): Tab[] {
 }
 
 export function ShellTabs({ shells, shown }: { shells: readonly SessionInfo[]; shown: SessionInfo }): VNode {
-  const row = useRef<HTMLDivElement>(null);
   const [isClosing, setClosing] = useState(false);
-  useEffect(() => {
-    row.current
-      ?.querySelector('[aria-selected="true"]')
-      ?.scrollIntoView({ block: "nearest", inline: "nearest" });
-    setClosing(false);
-  }, [shown.id]);
+  useEffect(() => setClosing(false), [shown.id]);
   const remove = (): Promise<unknown> => client.sessions.delete(shown.id);
-  const actions = (
-    <>
-      <Button onClick={() => setClosing(false)}>Cancel</Button>
-      <Button kind="danger" onClick={remove}>
-        Close shell
-      </Button>
-    </>
-  );
   return (
-    <div ref={row} class="tools-tabs">
+    <div class="tools-tabs">
       <Tabs
         label="Shells"
         tabs={tabsOf(shells)}
@@ -54,9 +40,14 @@ export function ShellTabs({ shells, shown }: { shells: readonly SessionInfo[]; s
         onClick={shown.exit ? remove : () => setClosing(true)}
       />
       {isClosing && (
-        <Dialog title="Close this shell?" onClose={() => setClosing(false)} actions={actions}>
-          <p>What runs in it ends, and its screen and recording are removed.</p>
-        </Dialog>
+        <Confirmation
+          title="Close this shell?"
+          onClose={() => setClosing(false)}
+          verb="Close shell"
+          onConfirm={remove}
+        >
+          What runs in it ends, and its screen and recording are removed.
+        </Confirmation>
       )}
     </div>
   );

@@ -1,24 +1,16 @@
 import type { SessionInfo } from "agentd/client";
-import {
-  ArrowLeftRight,
-  History,
-  Lock,
-  PanelRight,
-  Plus,
-  SquareTerminal,
-  TriangleAlert,
-} from "lucide-preact";
+import { ArrowLeftRight, History, Lock, PanelRight, Plus, SquareTerminal } from "lucide-preact";
 import type { VNode } from "preact";
 import { useEffect, useRef, useState } from "preact/hooks";
-import { isNarrow, isWide } from "../state/preferences.js";
+import { isNarrow, isWide } from "../state/device.js";
+import { isTool } from "../state/own-shells.js";
 import { go, hrefOf } from "../state/route.js";
-import { isTool } from "../state/session-order.js";
 import { may, plugins, sessions } from "../state/store.js";
 import type { Seat } from "../terminal/seat.js";
 import { TerminalPane } from "../terminal/terminal-pane.js";
 import { Button } from "../ui/button.js";
 import { Empty, Loading } from "../ui/states.js";
-import { explain } from "../ui/toasts.js";
+import { Warnings } from "../ui/warnings.js";
 import { Beside } from "./beside.js";
 import { followEnteredLines } from "./entered-lines.js";
 import { recordCommand } from "./history.js";
@@ -107,12 +99,7 @@ export function Tools({ selected }: { selected: string | undefined }): VNode {
       {shown ? (
         <>
           <ShellTabs shells={shells} shown={shown} />
-          {shown.warnings.map((warning) => (
-            <div key={warning} class="notice warn">
-              <TriangleAlert size={15} aria-hidden="true" />
-              {explain(warning).text}
-            </div>
-          ))}
+          <Warnings of={shown.warnings} />
           <div class="tools-body">
             <div class="view" role="tabpanel" aria-label={placeOf(shown)}>
               <TerminalPane session={shown} onSeat={(taken) => takeSeat(taken, shown)} />

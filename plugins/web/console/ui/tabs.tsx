@@ -24,7 +24,7 @@ export function Tabs({
   useEffect(() => {
     list.current
       ?.querySelector('[aria-selected="true"]')
-      ?.scrollIntoView({ block: "nearest", inline: "nearest" });
+      ?.scrollIntoView({ block: "nearest", inline: "center" });
   }, [selected]);
   function move(event: KeyboardEvent, from: number): void {
     const to = { ArrowLeft: from - 1 + tabs.length, ArrowRight: from + 1, Home: 0, End: tabs.length - 1 }[

@@ -1,4 +1,4 @@
-import { AgentdError, quoted } from "agentd/client";
+import { AgentdError } from "agentd/client";
 
 const PIECE = /(\s+)|'([^']*)'|"((?:[^"\\]|\\.)*)"|\\(.)|(.)/gsu;
 const FOR_A_SHELL = /[|&;<>`$]/;
@@ -32,9 +32,4 @@ export function argumentsOf(line: string): string[] {
     }
   }
   return word === undefined ? words : [...words, word];
-}
-
-/** The line that gives these arguments. */
-export function lineOf(words: readonly string[]): string {
-  return words.map(quoted).join(" ");
 }

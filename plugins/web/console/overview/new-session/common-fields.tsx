@@ -2,7 +2,7 @@ import type { PluginInfo } from "agentd/client";
 import type { VNode } from "preact";
 import { useId, useMemo } from "preact/hooks";
 import { sessions } from "../../state/store.js";
-import { lineOf } from "./argument-list.js";
+import { lineOf } from "../../ui/format.js";
 import { Line, Lines, Pick } from "./controls.js";
 import { edit } from "./draft.js";
 import type { Choice, Offer } from "./offer.js";

@@ -1,6 +1,6 @@
-import { openEmulator } from "./emulator.js";
-import { Feed } from "./feed.js";
-import { rowHeightOf, rowsInUse, screenOf } from "./layout.js";
+import { openEmulator } from "../terminal/emulator.js";
+import { Feed } from "../terminal/feed.js";
+import { rowHeightOf, rowsInUse, screenOf } from "../terminal/layout.js";
 
 /** Below this nothing can be made out, so a wider screen is cut off on the right. */
 const SMALLEST_SCALE = 0.55;

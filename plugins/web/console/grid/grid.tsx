@@ -2,13 +2,13 @@ import type { SessionInfo } from "agentd/client";
 import { BellRing, LayoutGrid } from "lucide-preact";
 import type { VNode } from "preact";
 import { useRef } from "preact/hooks";
+import { isTool } from "../state/own-shells.js";
 import { go, route } from "../state/route.js";
-import { isTool } from "../state/session-order.js";
 import { may, needy, sessions } from "../state/store.js";
 import { Button } from "../ui/button.js";
 import { count, titleOf, visible } from "../ui/format.js";
 import { Empty } from "../ui/states.js";
-import { isAskedFor, labelsOf, leadersOf } from "./teams.js";
+import { isAskedFor, labelsAmong, leadersOf } from "./selection.js";
 import { Tile } from "./tile.js";
 import "./grid.css";
 
@@ -24,7 +24,7 @@ function Chooser({ live }: { live: readonly SessionInfo[] }): VNode {
     Teams: leadersOf(live, sessions.value).map((each) =>
       choice("leader", each.id, `${titleOf(each)} and its team`),
     ),
-    Labels: labelsOf(live).map((label) => choice("label", label, visible(label))),
+    Labels: labelsAmong(live).map((label) => choice("label", label, visible(label))),
   }).filter(([, choices]) => choices.length > 0);
   const isListed = groups.some(([, choices]) => choices.some(({ query }) => query === chosen));
   return (

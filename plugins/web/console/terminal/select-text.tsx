@@ -10,7 +10,7 @@ import { Failure, Loading } from "../ui/states.js";
 const HISTORY_LINES = 500;
 
 /** A finger cannot select in xterm.js, so it gets the screen as plain text. */
-export function ScreenText({ id, onClose }: { id: string; onClose(): void }): VNode {
+export function SelectText({ id, onClose }: { id: string; onClose(): void }): VNode {
   const { value, error, reload } = useLoad(id, () =>
     client.sessions.screen(id, { scrollback: HISTORY_LINES, unwrap: true }),
   );

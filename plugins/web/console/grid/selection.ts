@@ -1,4 +1,5 @@
 import type { SessionInfo } from "agentd/client";
+import { labelsOf } from "../ui/format.js";
 
 /** Whether a session is among those that a grid's query asks for: `leader=ID`, and each `label=KEY[=VALUE]`. */
 export function isAskedFor({ id, lineage, labels }: SessionInfo, query: URLSearchParams): boolean {
@@ -18,7 +19,7 @@ export function leadersOf(
   return [...new Set(live.flatMap(({ lineage }) => lineage))].flatMap((id) => all.get(id) ?? []);
 }
 
-export function labelsOf(live: readonly SessionInfo[]): string[] {
-  const pairs = live.flatMap(({ labels }) => Object.entries(labels).map(([key, value]) => `${key}=${value}`));
+export function labelsAmong(live: readonly SessionInfo[]): string[] {
+  const pairs = live.flatMap(labelsOf);
   return [...new Set(pairs)].sort();
 }

@@ -3,10 +3,10 @@ import type { VNode } from "preact";
 import { useEffect, useRef, useState } from "preact/hooks";
 import { hrefOf } from "../state/route.js";
 import { approvals, needy } from "../state/store.js";
+import type { Feed } from "../terminal/feed.js";
 import { StandingBadge } from "../ui/badges.js";
 import { dollars, titleOf, visible } from "../ui/format.js";
 import { explain } from "../ui/toasts.js";
-import type { Feed } from "./feed.js";
 
 /** Only a tile that is in view has an emulator and a socket. */
 function Screen({ id }: { id: string }): VNode {

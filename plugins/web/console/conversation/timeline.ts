@@ -13,7 +13,7 @@ const MOST_UNSEEN = 1000;
 const GATHER_MS = 60;
 
 /** An unbroken stretch of one session's log, which grows at its end by events, and at its start on demand. */
-export class Feed {
+export class Timeline {
   /** Undefined until the first answer. */
   readonly entries = signal<readonly LogEntry[] | undefined>(undefined);
   readonly hasEarlier = signal(false);
