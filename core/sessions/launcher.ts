@@ -12,10 +12,10 @@ import { Environments } from "./environment/environments.js";
 import type { Variables } from "./environment/layers.js";
 import { Preparation } from "./environment/preparation.js";
 import type { Step } from "./environment/steps.js";
-import { backendError, discard } from "./process-link.js";
+import { backendError, discard } from "./link/process-link.js";
 import type { Session } from "./session.js";
 import { Sessions } from "./sessions.js";
-import { SessionSink } from "./sink.js";
+import { SessionSink } from "./link/sink.js";
 import type { StartPlan } from "./starter.js";
 
 const DISCARD_MS = 3000;

@@ -1,10 +1,10 @@
 import { DEFAULT_SIZE } from "../api/size.js";
 import type { SessionRecord } from "../store/session-store.js";
 
-type Required = "id" | "backend" | "capabilities" | "created_by" | "security_level";
+type Essential = "id" | "backend" | "capabilities" | "created_by" | "security_level";
 
 /** The record of a session that begins now. Fields left undefined get their defaults. */
-export function newRecord(given: Pick<SessionRecord, Required> & Partial<SessionRecord>): SessionRecord {
+export function newRecord(given: Pick<SessionRecord, Essential> & Partial<SessionRecord>): SessionRecord {
   return {
     id: given.id,
     name: given.name ?? null,

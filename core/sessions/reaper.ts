@@ -4,7 +4,7 @@ import type { Sink } from "../plugin/backend.js";
 import type { Logger } from "../plugin/plugin.js";
 import { SessionStore } from "../store/session-store.js";
 import { Backends } from "./backends.js";
-import { discard, timed } from "./process-link.js";
+import { discard, timed } from "./link/process-link.js";
 
 const RETRY_MS = 5000;
 

@@ -10,11 +10,11 @@ import { Idempotency } from "../store/idempotency.js";
 import { SessionStore } from "../store/session-store.js";
 import { Backends, type ConfiguredBackend } from "./backends.js";
 import { newRecord } from "./new-record.js";
-import { timed } from "./process-link.js";
+import { timed } from "./link/process-link.js";
 import { Reaper } from "./reaper.js";
 import type { Session } from "./session.js";
 import { Sessions } from "./sessions.js";
-import { SessionSink } from "./sink.js";
+import { SessionSink } from "./link/sink.js";
 
 /** The daemon serves after this, and slower backends catch up behind it. One that is out of reach must not delay it. */
 const HEAD_START_MS = { local: 2000, remote: 50 };
@@ -132,7 +132,7 @@ export class Recovery {
   #claimStrays({ name: backend, capabilities }: ConfiguredBackend, found: readonly Found[]): void {
     const abandoned = new Set(this.store.abandoned(backend).map(({ id }) => id));
     for (const { id, handle } of found) {
-      const session = this.sessions.find(id);
+      const session = this.sessions.byId(id);
       if (abandoned.has(id) || session?.isLive || session?.link || !/^[a-z0-9]+$/.test(id)) continue;
       if (session) this.store.abandon({ record: session.record, handle });
       else {

@@ -132,7 +132,7 @@ export class Retention {
     this.events.expire(new Date(cutoff));
     this.idempotency.expire();
     for (const { name, changedAt } of await entriesOf(this.terminals.folder)) {
-      if (changedAt < cutoff && !this.sessions.find(name))
+      if (changedAt < cutoff && !this.sessions.byId(name))
         await rm(this.terminals.folderOf(name), { recursive: true });
     }
   }

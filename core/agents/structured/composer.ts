@@ -1,10 +1,11 @@
 import { StringDecoder } from "node:string_decoder";
+import { CSI } from "../../api/sequences.js";
 import { withoutLastWord } from "../../commands/typed-lines.js";
 import { typeable } from "../../plugin/paste-prompt.js";
 
 const LONGEST_DRAFT = 1024 * 1024;
 /** A control sequence, Alt with a key, a run of text, or one control character. */
-const KEY = /\x1b\[[0-?]*[ -/]*[@-~]|\x1bO.|\x1b[^\x1b]?|[^\x00-\x1f\x7f]+|./gsu;
+const KEY = new RegExp(String.raw`\x1b${CSI}|\x1bO.|\x1b[^\x1b]?|[^\x00-\x1f\x7f]+|.`, "gsu");
 const UNFINISHED = /\x1b\[[0-?]{0,64}$/;
 const LONGEST_GRAPHEME = 128;
 

@@ -1,4 +1,4 @@
-import { withoutSequences } from "../../terminal/sequences.js";
+import { withoutSequences } from "../../api/sequences.js";
 import type { Session } from "../session.js";
 
 const LOG_MS = 200;

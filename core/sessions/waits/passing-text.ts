@@ -1,6 +1,7 @@
+import { withoutSequences } from "../../api/sequences.js";
+
 const MOST_BYTES = 8 * 1024 * 1024;
-const CONTROLS =
-  /\x1b\[[0-?]*[ -/]*[@-~]|\x1b[\]PX^_][^\x07\x1b]*(?:\x07|\x1b\\)?|\x1b[ -/]*[0-~]|[\0-\b\v-\x1f]/g;
+const CONTROLS = /[\0-\b\v-\x1f]/g;
 
 /** Output since the last look at the screen. A flood scrolls lines out of the history before they are seen. */
 export class PassingText {
@@ -30,6 +31,6 @@ export class PassingText {
     const text = all.toString("utf8", 0, end - 1);
     let lines = Math.ceil(all.length / cols);
     for (let at = 0; at >= 0 && lines <= rows; at = text.indexOf("\n", at + 1)) lines++;
-    return lines > rows ? text.replace(CONTROLS, "") : "";
+    return lines > rows ? withoutSequences(text).replace(CONTROLS, "") : "";
   }
 }

@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from "node:timers/promises";
 import { inject, injectable } from "tsyringe";
 import type { Settings } from "../../../config/schema.js";
 import { deferred, within } from "../../api/deadline.js";
@@ -50,7 +51,7 @@ export class Waits {
         const verdict = await look();
         const left = deadline - performance.now();
         if (verdict === true || !wasLive || left <= 0 || gone.aborted) return verdict === true;
-        if (readsText && !passing.isFull) await new Promise((resolve) => setTimeout(resolve, LOOK_MS));
+        if (readsText && !passing.isFull) await sleep(LOOK_MS);
         await within(Math.min(verdict, left), changed.promise, () => undefined);
       }
     } finally {

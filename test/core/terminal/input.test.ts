@@ -1,5 +1,5 @@
 import { describe, expect, test } from "vitest";
-import { encodeKey } from "../../../core/terminal/keys.js";
+import { encodeKey } from "../../../core/api/keys.js";
 import { ReplyFilter } from "../../../core/terminal/relay/reply-filter.js";
 
 test.each([

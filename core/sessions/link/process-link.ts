@@ -1,7 +1,7 @@
-import { failAfter } from "../api/deadline.js";
-import { AgentdError, isAgentdError, messageOf } from "../api/errors.js";
-import type { Process } from "../plugin/backend.js";
-import type { Logger } from "../plugin/plugin.js";
+import { failAfter } from "../../api/deadline.js";
+import { AgentdError, isAgentdError, messageOf } from "../../api/errors.js";
+import type { Process } from "../../plugin/backend.js";
+import type { Logger } from "../../plugin/plugin.js";
 import { InputQueue } from "./input-queue.js";
 
 const CALL_MS = 20_000;

@@ -1,10 +1,9 @@
-import { clampSize } from "../api/size.js";
-import type { Exit, Process, Sink } from "../plugin/backend.js";
-import type { Session } from "./session.js";
+import { TRAILING_QUERIES } from "../../api/sequences.js";
+import { clampSize } from "../../api/size.js";
+import type { Exit, Process, Sink } from "../../plugin/backend.js";
+import type { Session } from "../session.js";
 import { signalNumbered } from "./signal-names.js";
 
-/** The queries that programs wait on, at the very end of some output. */
-const TRAILING_QUERIES = /(?:\x1b\[[?>=]?[\d;]*(?:[cnu]|\$p)|\x1b\][\d;]+\?(?:\x07|\x1b\\))+$/;
 const LONGEST_QUERIES = 512;
 
 function toBuffer(bytes: Uint8Array): Buffer {

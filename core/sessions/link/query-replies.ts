@@ -1,5 +1,5 @@
-import type { Logger } from "../plugin/plugin.js";
-import type { Session } from "./session.js";
+import type { Logger } from "../../plugin/plugin.js";
+import type { Session } from "../session.js";
 
 /** Takes the emulator's answers to the program. One may be due before the backend's `start` has resolved. */
 export class QueryReplies {

@@ -1,5 +1,5 @@
-import { type Deferred, deferred } from "../api/deadline.js";
-import { AgentdError } from "../api/errors.js";
+import { type Deferred, deferred } from "../../api/deadline.js";
+import { AgentdError } from "../../api/errors.js";
 
 const PIECE_BYTES = 64 * 1024;
 /** Past this, new input is refused until the program has read some. */
