@@ -43,7 +43,7 @@ export function allows(pattern: string, part: Part): boolean {
   );
 }
 
-function hasOption({ options }: Arguments, term: string): boolean {
+function hasOptionLike({ options }: Arguments, term: string): boolean {
   const [name = term] = term.split("=");
   const has = (wanted: string): boolean =>
     options.some((option) => isNamed(option, wanted) || matchesWildcard(wanted, option.name));
@@ -78,7 +78,7 @@ export function catches(pattern: string, part: Part): boolean {
   return (
     part.kind === "command" &&
     matchesWildcard(nameOf(program), part.program) &&
-    rest.filter((term) => term.startsWith("-")).every((term) => hasOption(part.args, term)) &&
+    rest.filter((term) => term.startsWith("-")).every((term) => hasOptionLike(part.args, term)) &&
     hasOperands(part, rest)
   );
 }

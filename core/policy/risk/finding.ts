@@ -17,6 +17,15 @@ export const high = at("high");
 /** A finding that can wreck the machine. */
 export const dangerous = at("dangerous");
 
+/** The finding for a download that is run unread. */
+export const RUNS_FETCHED = dangerous("runs code straight from the network");
+
+/** The reason for publishing or withdrawing a package or an image. */
+export const PUBLISHES = "changes what a registry offers";
+
+/** The reason for reconfiguring the machine. */
+export const CHANGES_SETTINGS = "changes the system's settings";
+
 /** The reason for adding or removing packages, which weighs less in a container. */
 export const INSTALLS = "changes the software on the machine";
 

@@ -1,5 +1,5 @@
+import { dangerous, high, moderate, RUNS_FETCHED } from "../finding.js";
 import type { Call } from "../call.js";
-import { dangerous, high, moderate } from "../finding.js";
 import type { Access } from "../paths/access.js";
 import { joined, literal, UNKNOWN, UNKNOWN_WORD, type Word } from "../word.js";
 import { rateSql } from "./sql.js";
@@ -73,7 +73,7 @@ export function rateInlineCode(call: Call, word: Word): void {
   if (word.text.trim() === UNKNOWN) {
     call.note(
       word.isFetched
-        ? dangerous("runs code straight from the network")
+        ? RUNS_FETCHED
         : high("runs code that is not known until it runs"),
     );
     return;
@@ -117,7 +117,7 @@ export function rateInlineCode(call: Call, word: Word): void {
   if (call.program === "php" && strings.includes("unlink")) call.touch("delete", [UNKNOWN_WORD]);
   if (EVALUATES.test(code)) {
     const isFetched = FETCHES.test(code) || call.input?.isFetched;
-    call.note(isFetched ? dangerous("runs code straight from the network") : high("evaluates text as code"));
+    call.note(isFetched ? RUNS_FETCHED : high("evaluates text as code"));
   }
   for (const [, file] of code.matchAll(/\bPath\(("\d+")\)\.write_/g)) call.touch("write", wordsIn(file));
   if (DESTROYS_DATA.test(code)) call.note(high("destroys data"));

@@ -1,7 +1,6 @@
-import { INSTALLS } from "../finding.js";
+import { INSTALLS, CHANGES_SETTINGS } from "../finding.js";
 import type { Entry } from "./program.js";
 
-const CHANGES = "changes the system's settings";
 
 /** Tools whose purpose is to change a machine, so only the calls that look at it are listed. */
 export const ADMINISTRATION: readonly Entry[] = [
@@ -16,13 +15,13 @@ export const ADMINISTRATION: readonly Entry[] = [
       logrotate quotaon quotaoff setquota edquota exportfs chcpu pwconv pwunconv vigr faillock pam-auth-update
       authselect realm grubby kernel-install mokutil systemd-tmpfiles tzsetup sysrc tasksel unattended-upgrade
       fdesetup systemsetup bless diskpart bcdedit`,
-    otherwise: CHANGES,
+    otherwise: CHANGES_SETTINGS,
   },
-  { names: "ldconfig", safe: "-p|--print-cache", otherwise: CHANGES },
-  { names: "swapon", safe: "$ !-a|--all", otherwise: CHANGES },
-  { names: "losetup", safe: "$ !-D|--detach-all", otherwise: CHANGES },
+  { names: "ldconfig", safe: "-p|--print-cache", otherwise: CHANGES_SETTINGS },
+  { names: "swapon", safe: "$ !-a|--all", otherwise: CHANGES_SETTINGS },
+  { names: "losetup", safe: "$ !-D|--detach-all", otherwise: CHANGES_SETTINGS },
   { names: "hwclock", safe: "$ !-w|-s|--set|--systohc|--hctosys|--adjust", otherwise: "sets the clock" },
-  { names: "auditctl", safe: "-l|-s", otherwise: CHANGES },
+  { names: "auditctl", safe: "-l|-s", otherwise: CHANGES_SETTINGS },
   { names: "ethtool", safe: "* $ !-s|-K|-G|-A|-C|-L|-E|-r|-f", otherwise: "changes the network" },
   {
     names:
@@ -35,7 +34,7 @@ export const ADMINISTRATION: readonly Entry[] = [
     names: "dmsetup",
     safe: "ls|info|status|table",
     dangerous: { "removes disks from under the system": "remove_all|wipe_table" },
-    otherwise: CHANGES,
+    otherwise: CHANGES_SETTINGS,
   },
   {
     names: "nginx apachectl apache2ctl httpd caddy postfix rndc",
@@ -56,7 +55,7 @@ export const ADMINISTRATION: readonly Entry[] = [
     safe: "list|search|info|show|outdated",
     high: { [INSTALLS]: "install|uninstall|remove|delete|upgrade|autoremove|gc" },
   },
-  { names: "xcode-select", safe: "-p|--print-path", otherwise: CHANGES },
+  { names: "xcode-select", safe: "-p|--print-path", otherwise: CHANGES_SETTINGS },
   {
     names: "gsettings dconf reg",
     safe: "get|list*|read|dump|query",
@@ -67,5 +66,5 @@ export const ADMINISTRATION: readonly Entry[] = [
     safe: "status|list|summary|ls",
     otherwise: "changes the system's services",
   },
-  { names: "scutil", safe: "--get|--dns|--proxy", otherwise: CHANGES },
+  { names: "scutil", safe: "--get|--dns|--proxy", otherwise: CHANGES_SETTINGS },
 ];

@@ -1,9 +1,8 @@
-import { INSTALLS } from "../finding.js";
+import { INSTALLS, PUBLISHES } from "../finding.js";
 import { joined, standIn } from "../word.js";
 import type { Entry } from "./program.js";
 import { asPossibleWrapper, byTaskName } from "./unlisted.js";
 
-const PUBLISHES = "changes what a registry offers";
 
 /** Compilers, test runners and task runners. They run project code, so most calls are `moderate`. */
 export const BUILDS: readonly Entry[] = [

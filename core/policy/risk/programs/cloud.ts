@@ -1,3 +1,4 @@
+import { PUBLISHES } from "../finding.js";
 import { rateSql } from "../languages/sql.js";
 import { FETCHED_WORD } from "../word.js";
 import type { Entry } from "./program.js";
@@ -103,6 +104,6 @@ export const CLOUD: readonly Entry[] = [
   },
   {
     names: "skopeo crane oras regctl",
-    high: { "changes what a registry offers": "... copy|cp|push|delete|sync|tag" },
+    high: { [PUBLISHES]: "... copy|cp|push|delete|sync|tag" },
   },
 ];

@@ -1,6 +1,6 @@
+import { dangerous, high, PUBLISHES } from "../finding.js";
 import { hasOption, valuesOf } from "../arguments.js";
 import type { Rule } from "../call.js";
-import { dangerous, high } from "../finding.js";
 import { UNKNOWN_WORD, withText } from "../word.js";
 import type { Behaviour, Entry } from "./program.js";
 import { asPossibleWrapper } from "./unlisted.js";
@@ -35,7 +35,7 @@ const COMPOSE: Behaviour = {
   safe: "ps|ls|logs|config|images|top|version|port",
   high: {
     "deletes volumes or images": "down|rm -v|--volumes|--rmi",
-    "changes what a registry offers": "push",
+    [PUBLISHES]: "push",
   },
   subcommands: { "run|exec": IN_CONTAINER },
 };
@@ -55,7 +55,7 @@ export const CONTAINERS: readonly Entry[] = [
       "deletes containers, images or volumes": `
         rm -v|--volumes, rmi -f|--force, system|volume|container|network|pod prune, * prune -a|--all,
         container|image rm|remove -f|--force, system reset, volume|pod|machine|stack|service|secret|node rm|remove, swarm leave`,
-      "changes what a registry offers": "push, image|manifest push, build|buildx --push",
+      [PUBLISHES]: "push, image|manifest push, build|buildx --push",
       "changes credentials": "login",
       [CHANGES_CLUSTER]: "stack deploy, service update|scale|create",
     },

@@ -1,6 +1,6 @@
+import { moderate, RUNS_FETCHED } from "../finding.js";
 import { type Arguments, hasOption, parseArguments, valuesOf } from "../arguments.js";
 import type { Call } from "../call.js";
-import { dangerous, moderate } from "../finding.js";
 import { rateInlineCode } from "../languages/inline-code.js";
 import { nameOf } from "../program-name.js";
 import { listOf, type Word } from "../word.js";
@@ -14,7 +14,7 @@ const PROGRAM_SCRIPTS = new Set(["agentd", "manage.py", "artisan"]);
 function runScript(call: Call, script: Word, rest: readonly Word[]): void {
   call.note(moderate("runs a script"));
   if (call.contentOf(script)?.isFetched || /^https?:/.test(script.text)) {
-    call.note(dangerous("runs code straight from the network"));
+    call.note(RUNS_FETCHED);
   }
   if (PROGRAM_SCRIPTS.has(nameOf(script.text))) call.run([script, ...rest]);
   else byTaskName(call, parseArguments(rest.slice(0, 1), new Set()));

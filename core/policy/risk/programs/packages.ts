@@ -1,11 +1,10 @@
+import { INSTALLS, RUNS_FETCHED, PUBLISHES } from "../finding.js";
 import { hasOption, valuesOf } from "../arguments.js";
 import type { Rule } from "../call.js";
-import { dangerous, INSTALLS } from "../finding.js";
 import { rateInlineCode } from "../languages/inline-code.js";
 import type { Behaviour, Entry } from "./program.js";
 import { asPossibleWrapper, byTaskName } from "./unlisted.js";
 
-const PUBLISHES = "changes what a registry offers";
 
 /** Runs a program from a package. */
 const RUNNER: Behaviour = {
@@ -19,7 +18,7 @@ const RUNNER: Behaviour = {
 const rejectUrls: Rule = (call, args) => {
   const names = [...args.operands, ...valuesOf(args, "-p", "--package")];
   if (names.some(({ text }) => /^(https?:|github:|gist:)/.test(text))) {
-    call.note(dangerous("runs code straight from the network"));
+    call.note(RUNS_FETCHED);
   }
 };
 

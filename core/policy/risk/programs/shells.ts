@@ -1,6 +1,6 @@
+import { high, moderate, RUNS_FETCHED } from "../finding.js";
 import { valuesOf } from "../arguments.js";
 import type { Call, Rule, Setting } from "../call.js";
-import { dangerous, high, moderate } from "../finding.js";
 import { nameOf } from "../program-name.js";
 import type { Dialect } from "../rating.js";
 import { isKnown, joined, UNKNOWN, type Word } from "../word.js";
@@ -21,7 +21,7 @@ function runScript(call: Call, script: Word | undefined, setting: Setting): void
   }
   call.note(moderate("runs a script"));
   const content = call.contentOf(script);
-  if (content?.isFetched) call.note(dangerous("runs code straight from the network"));
+  if (content?.isFetched) call.note(RUNS_FETCHED);
   else if (content) call.runText(content, setting);
   else if (nameOf(script.text).includes(UNKNOWN))
     call.note(high("runs a script that is not known until it runs"));
@@ -74,7 +74,7 @@ export const SHELLS: readonly Entry[] = [
     rule(call, { words }) {
       const { text } = joined(words);
       const runsDownload = /\b(iex|invoke-expression)\b/i.test(text) && /https?:|\b(iwr|irm)\b/i.test(text);
-      if (runsDownload || call.input?.isFetched) call.note(dangerous("runs code straight from the network"));
+      if (runsDownload || call.input?.isFetched) call.note(RUNS_FETCHED);
     },
   },
 ];

@@ -1,10 +1,9 @@
+import { high, CHANGES_SETTINGS } from "../finding.js";
 import { hasOption, valuesOf } from "../arguments.js";
-import { high } from "../finding.js";
 import type { Entry } from "./program.js";
 
 const WRECKS_DISK = "erases or repartitions a disk";
 const STOPS_MACHINE = "stops the machine";
-const CHANGES = "changes the system's settings";
 
 /** Programs that look at or change the machine. */
 export const SYSTEM: readonly Entry[] = [
@@ -17,8 +16,8 @@ export const SYSTEM: readonly Entry[] = [
   },
   { names: "getent", safe: "...", high: { "reads credentials": "shadow|gshadow" } },
   { names: "date gdate", valued: "-d -r -f", safe: "...", high: { "sets the clock": "-s|--set, 0*|1* !-j" } },
-  { names: "hostname", safe: "$", high: { [CHANGES]: "*" } },
-  { names: "nvidia-smi", safe: "...", high: { [CHANGES]: "-r|-pl|-pm|--gpu-reset" } },
+  { names: "hostname", safe: "$", high: { [CHANGES_SETTINGS]: "*" } },
+  { names: "nvidia-smi", safe: "...", high: { [CHANGES_SETTINGS]: "-r|-pl|-pm|--gpu-reset" } },
   {
     names: "dmesg journalctl",
     safe: "...",
@@ -76,16 +75,16 @@ export const SYSTEM: readonly Entry[] = [
       umount swapoff fsck fsck.* e2fsck tune2fs resize2fs lvreduce modprobe insmod rmmod mknod
       setenforce update-alternatives update-grub grub-install efibootmgr add-apt-repository apt-key
       update-rc.d csrutil spctl nvram pmset networksetup softwareupdate tmutil ifdown at batch`,
-    high: { [CHANGES]: "..." },
+    high: { [CHANGES_SETTINGS]: "..." },
   },
-  { names: "mount", safe: "$ !-a", high: { [CHANGES]: "*, -a" } },
-  { names: "sysctl", safe: "...", high: { [CHANGES]: "-w|-p|--system, ... *=*" } },
+  { names: "mount", safe: "$ !-a", high: { [CHANGES_SETTINGS]: "*, -a" } },
+  { names: "sysctl", safe: "...", high: { [CHANGES_SETTINGS]: "-w|-p|--system, ... *=*" } },
   {
     names: "timedatectl hostnamectl localectl loginctl",
     safe: "$, status|show|list*",
-    high: { [CHANGES]: "set-*|terminate-*|kill-*|*able-linger, hostname *" },
+    high: { [CHANGES_SETTINGS]: "set-*|terminate-*|kill-*|*able-linger, hostname *" },
   },
-  { names: "defaults", safe: "read*", high: { [CHANGES]: "write|delete" } },
+  { names: "defaults", safe: "read*", high: { [CHANGES_SETTINGS]: "write|delete" } },
   { names: "crontab", safe: "-l", high: { "replaces or removes scheduled jobs": "!-l" } },
   { names: "iptables ip6tables", safe: "-L|-S|--list", high: { "changes the firewall": "!-L|-S|--list" } },
   {

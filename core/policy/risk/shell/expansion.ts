@@ -1,6 +1,6 @@
+import { high } from "../finding.js";
 import type * as Syntax from "unbash";
 import { forEachChild, parse } from "unbash";
-import { high } from "../finding.js";
 import { UNKNOWN_FOLDER } from "../paths/site.js";
 import { consequenceOf, HIDDEN_SUBSCRIPT, hidesSubscript } from "../variables.js";
 import { joined, literal, standIn, UNKNOWN_WORD, type Word, withText } from "../word.js";
@@ -30,26 +30,26 @@ export class Expansion {
   /** The arguments that one word becomes. */
   fields(node: Syntax.Word): Word[] {
     const hasBraces = node.parts?.some(({ type }) => type === "BraceExpansion");
-    if (!hasBraces) return this.split(node);
+    if (!hasBraces) return this.#split(node);
     this.visit(node);
     return expandBraces(node.text).flatMap((source) => {
       spend(this.scope, 1 + source.length / 20);
       const command = parse(`: ${source}`).commands[0]?.command;
       const word = command?.type === "Command" ? command.args[0] : undefined;
-      return word?.type === "Word" ? this.split(word) : [];
+      return word?.type === "Word" ? this.#split(word) : [];
     });
   }
 
   /** A word where the shell does no splitting, as in an assignment. */
   single(node: Syntax.Word): Word {
-    return { ...joined(this.pieces(node), ""), source: node.text };
+    return { ...joined(this.#pieces(node), ""), source: node.text };
   }
 
   /** A here-document's text. */
   document({ text, parts }: Syntax.HereDocBody): Word {
     return parts
       ? joined(
-          parts.flatMap((part) => this.part(part, true)),
+          parts.flatMap((part) => this.#part(part, true)),
           "",
         )
       : literal(text);
@@ -63,13 +63,13 @@ export class Expansion {
       if ("script" in node) spend(this.scope, parsingCost(node.text));
       if (node.type === "Script") this.substitute(node, inner(this.scope));
       else forEachChild(node, (child) => void pending.push(child));
-      this.checkHiddenCode(node);
+      this.#checkHiddenCode(node);
     }
   }
 
-  private split(node: Syntax.Word): Word[] {
+  #split(node: Syntax.Word): Word[] {
     const fields: Word[][] = [[]];
-    for (const piece of this.pieces(node)) {
+    for (const piece of this.#pieces(node)) {
       const texts = piece.splits ? piece.text.split(/\s+/) : [piece.text];
       spend(this.scope, texts.length);
       for (const [at, text] of texts.entries()) {
@@ -83,15 +83,15 @@ export class Expansion {
       .map((field) => ({ ...joined(field, ""), source: node.text }));
   }
 
-  private pieces(node: Syntax.Word): Piece[] {
-    const pieces = node.parts?.flatMap((part) => this.part(part, false)) ?? [literal(node.value)];
+  #pieces(node: Syntax.Word): Piece[] {
+    const pieces = node.parts?.flatMap((part) => this.#part(part, false)) ?? [literal(node.value)];
     const [first, ...rest] = pieces;
     const tilde = /^~[\w.+-]*(?=\/|$)/.exec(node.text)?.[0];
     if (!first || !tilde) return pieces;
-    return [literal(this.tilde(tilde)), withText(first, first.text.slice(tilde.length)), ...rest];
+    return [literal(this.#tilde(tilde)), withText(first, first.text.slice(tilde.length)), ...rest];
   }
 
-  private tilde(prefix: string): string {
+  #tilde(prefix: string): string {
     if (prefix === "~") return recall(this.scope, "HOME").text;
     if (prefix === "~+") return recall(this.scope, "PWD").text;
     if (prefix === "~-") return UNKNOWN_FOLDER;
@@ -99,7 +99,7 @@ export class Expansion {
     return home.endsWith(`/${prefix.slice(1)}`) ? home : `/home/${prefix.slice(1)}`;
   }
 
-  private part(part: Syntax.WordPart, isQuoted: boolean): Piece[] {
+  #part(part: Syntax.WordPart, isQuoted: boolean): Piece[] {
     if ("script" in part) spend(this.scope, parsingCost(part.text));
     const expanded = (value: Word): Piece[] => [{ ...value, isStatic: false, splits: !isQuoted }];
     switch (part.type) {
@@ -109,15 +109,15 @@ export class Expansion {
         return [literal(part.value)];
       case "DoubleQuoted":
       case "LocaleString":
-        return [literal(""), ...part.parts.flatMap((child) => this.part(child, true))];
+        return [literal(""), ...part.parts.flatMap((child) => this.#part(child, true))];
       case "SimpleExpansion":
         return expanded(recall(this.scope, part.text.slice(1)));
       case "ParameterExpansion":
-        return expanded(this.parameter(part));
+        return expanded(this.#parameter(part));
       case "CommandExpansion":
         return expanded(this.substitute(part.script, inner(this.scope)));
       case "ProcessSubstitution":
-        return [this.pipeFile(part)];
+        return [this.#pipeFile(part)];
       case "ArithmeticExpansion":
         this.visit(part);
         return [standIn("1000")];
@@ -131,7 +131,7 @@ export class Expansion {
     }
   }
 
-  private pipeFile({ operator, script }: Syntax.ProcessSubstitutionPart): Word {
+  #pipeFile({ operator, script }: Syntax.ProcessSubstitutionPart): Word {
     const { input, survey } = this.scope;
     const scope = inner(this.scope, { input: operator === ">" ? (input ?? UNKNOWN_WORD) : input });
     const output = this.substitute(script, scope);
@@ -140,7 +140,7 @@ export class Expansion {
     return { ...standIn(path), isFetched: output.isFetched };
   }
 
-  private parameter(part: Syntax.ParameterExpansionPart): Word {
+  #parameter(part: Syntax.ParameterExpansionPart): Word {
     this.visit(part);
     const { parameter, prefix, index, operation } = part;
     const value = recall(this.scope, parameter);
@@ -155,7 +155,7 @@ export class Expansion {
   }
 
   /** Arithmetic runs a subscript even in quoted text, and `${x@P}` and zsh's `${(e)x}` run what a variable holds. */
-  private checkHiddenCode(node: Syntax.SyntaxNode): void {
+  #checkHiddenCode(node: Syntax.SyntaxNode): void {
     const isText = node.type === "Word" || node.type === "ArithmeticWord";
     if (isText && hidesSubscript(literal(node.value)))
       addUnreadable(this.scope, literal(node.value), HIDDEN_SUBSCRIPT);

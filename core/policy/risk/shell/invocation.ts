@@ -1,6 +1,6 @@
+import { dangerous, type Finding, high, moderate, RUNS_FETCHED } from "../finding.js";
 import { parseArguments } from "../arguments.js";
 import type { Call, Setting } from "../call.js";
-import { dangerous, type Finding, high, moderate } from "../finding.js";
 import type { Access } from "../paths/access.js";
 import { pathsOf } from "../paths/site.js";
 import { locate } from "../paths/zone.js";
@@ -30,9 +30,8 @@ export function invoke(words: readonly Word[], scope: Scope, readText: ReadText)
   const [name, ...rest] = words;
   if (!name) return literal("");
   spend(scope, words.length);
-  const fetched = dangerous("runs code straight from the network");
-  if (name.isFetched) addUnreadable(scope, name, fetched);
-  else if (/^https?:\/\//.test(name.text)) addUnreadable(scope, name, fetched, "unnamed");
+  if (name.isFetched) addUnreadable(scope, name, RUNS_FETCHED);
+  else if (/^https?:\/\//.test(name.text)) addUnreadable(scope, name, RUNS_FETCHED, "unnamed");
   else if (!isNamed(name, scope))
     addUnreadable(scope, name, high("names a program only when it runs"), "unnamed");
   return new Invocation(name, rest, scope, readText).rate();
@@ -45,9 +44,9 @@ class Invocation implements Call {
   readonly isBare: boolean;
   readonly dialect: Dialect;
   readonly workspace: Word;
-  private readonly findings: Finding[] = [];
-  private readonly paths: NamedPath[];
-  private output: Word | undefined;
+  readonly #findings: Finding[] = [];
+  readonly #paths: NamedPath[];
+  #output: Word | undefined;
 
   constructor(
     private readonly name: Word,
@@ -60,16 +59,16 @@ class Invocation implements Call {
     this.isBare = scope.isBare;
     this.dialect = scope.dialect;
     this.workspace = standIn(scope.survey.site.workspace);
-    this.paths = (name.text.includes("/") ? [name, ...words] : words).flatMap((word) => pathsIn(scope, word));
+    this.#paths = (name.text.includes("/") ? [name, ...words] : words).flatMap((word) => pathsIn(scope, word));
   }
 
   rate(): Word {
-    const { name, words, scope, program, paths } = this;
+    const { name, words, scope, program } = this;
     const rules = programNamed(program);
     const args = parseArguments(words, rules.valued);
     const { parts } = scope.survey;
     const position = parts.length;
-    if (!INSTALLED.test(name.text)) this.runFile();
+    if (!INSTALLED.test(name.text)) this.#runFile();
     applyProgram(rules, this, args);
     if (printsShellSetup(program, words)) this.print(standIn(":"));
     parts.splice(position, 0, {
@@ -77,14 +76,14 @@ class Invocation implements Call {
       words: [name, ...words],
       program,
       args,
-      paths,
+      paths: this.#paths,
       isRemote: scope.isRemote,
       wrappers: scope.wrappers,
-      ...riskIn(scope, shown(literal(program)), this.findings),
+      ...riskIn(scope, shown(literal(program)), this.#findings),
     });
     // A filter passes on what it was given, so `curl … | gunzip | sh` still runs the network's code.
-    const isFetched = [this.input, this.output, ...words].some((word) => word?.isFetched);
-    return { ...(this.output ?? UNKNOWN_WORD), isFetched };
+    const isFetched = [this.input, this.#output, ...words].some((word) => word?.isFetched);
+    return { ...(this.#output ?? UNKNOWN_WORD), isFetched };
   }
 
   variable(name: string): Word {
@@ -92,27 +91,27 @@ class Invocation implements Call {
   }
 
   note(...findings: Finding[]): void {
-    this.findings.push(...findings);
+    this.#findings.push(...findings);
   }
 
   touch(access: Access, files: readonly Word[]): void {
     spend(this.scope, files.length);
     for (const file of files) {
-      this.paths.push(...pathsOf(file, this.scope.folders));
+      this.#paths.push(...pathsOf(file, this.scope.folders));
       this.note(...findingsFor(this.scope, access, file));
     }
   }
 
   run(words: readonly Word[], setting: Setting = {}): void {
-    this.within(setting, (scope) => invoke(words, scope, this.readText));
+    this.#within(setting, (scope) => invoke(words, scope, this.readText));
   }
 
   runText(text: Word, setting: Setting = {}): void {
-    this.within(setting, (scope) => this.readText(text, scope));
+    this.#within(setting, (scope) => this.readText(text, scope));
   }
 
   print(text: Word): void {
-    this.output = text;
+    this.#output = text;
   }
 
   fill(file: Word, content: Word): void {
@@ -133,16 +132,16 @@ class Invocation implements Call {
 
   enter(folder: Word): void {
     const left = this.variable("PWD");
-    this.scope.folders = this.foldersAt(folder);
+    this.scope.folders = this.#foldersAt(folder);
     remember(this.scope, "OLDPWD", left);
   }
 
-  private foldersAt(folder: Word): readonly string[] {
+  #foldersAt(folder: Word): readonly string[] {
     const folders = pathsOf(folder, this.scope.folders).map(({ path }) => path);
     return folders.length > 0 ? folders : this.scope.folders;
   }
 
-  private within(setting: Setting, read: (scope: Scope) => Word): void {
+  #within(setting: Setting, read: (scope: Scope) => Word): void {
     const { where, folder, dialect, environment = [], isBare, takesInput } = setting;
     const outer = this.scope;
     const { home, workspace } = outer.survey.site;
@@ -154,16 +153,16 @@ class Invocation implements Call {
       isContained: where === "container" || (outer.isContained && where !== "remote"),
       isBare: outer.isBare || isBare === true,
       input: takesInput ? undefined : outer.input,
-      folders: folder ? this.foldersAt(folder) : start,
+      folders: folder ? this.#foldersAt(folder) : start,
       // Another process sees only the variables that were exported, which is not tracked.
       variables: where === "shell" || where === "subshell" ? outer.variables : new Map(),
     });
     for (const assignment of environment) assign(...sidesOf(assignment), scope, this.readText);
-    this.output = read(scope);
+    this.#output = read(scope);
     if (where === "shell") adopt(outer, scope);
   }
 
-  private runFile(): void {
+  #runFile(): void {
     this.note(moderate("runs a file as a program"));
     if (/^\/etc\/(init|rc)\.d\//.test(this.name.text))
       this.run([literal("service"), this.name, ...this.words]);

@@ -1,5 +1,6 @@
 import type * as Syntax from "unbash";
 import { parse } from "unbash";
+import { messageOf } from "../../../api/errors.js";
 import { dangerous, high, moderate } from "../finding.js";
 import { siteOf } from "../paths/site.js";
 import type { Part, Place } from "../rating.js";
@@ -27,8 +28,7 @@ export function partsOf(text: string, place: Place): Part[] {
     readText(literal(text), scope);
   } catch (error) {
     // Whatever stopped the reading, the rest of the text is unread, and that is a rating.
-    const cause = error instanceof Error ? error.message : String(error);
-    addUnreadable(scope, literal(text), high(`cannot be read to its end: ${cause}`));
+    addUnreadable(scope, literal(text), high(`cannot be read to its end: ${messageOf(error)}`));
   }
   return scope.survey.parts;
 }
