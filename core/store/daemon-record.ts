@@ -1,6 +1,6 @@
 import { readFileSync, renameSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { errnoOf } from "../api/errors.js";
+import { ifPresent, refuseNewer } from "./stored-file.js";
 import { startOf } from "../plugin/local/process-start.js";
 
 /** How a daemon was started, so that `agentd restart` can do the same. */
@@ -57,15 +57,20 @@ export function readLastDaemonRecord(folder: string): DaemonRecord | undefined {
   return read(pathIn(folder)) ?? read(lastPathIn(folder));
 }
 
-function read(path: string): DaemonRecord | undefined {
+function parse(text: string): DaemonRecord | null {
   try {
-    const record: DaemonRecord | null = JSON.parse(readFileSync(path, "utf8"));
-    return typeof record?.url === "string" && record.pid > 0 && record.process_start ? record : undefined;
-  } catch (error) {
-    if (error instanceof SyntaxError || errnoOf(error) === "ENOENT" || errnoOf(error) === "ENOTDIR")
-      return undefined;
-    throw error;
+    return JSON.parse(text);
+  } catch {
+    return null;
   }
+}
+
+/** A damaged one counts as none: a power cut can leave that, and the next daemon writes its own. */
+function read(path: string): DaemonRecord | undefined {
+  const record = ifPresent(() => parse(readFileSync(path, "utf8")));
+  if (!record) return undefined;
+  refuseNewer(`the daemon's record ${path}`, record.format, 1);
+  return URL.canParse(record.url) && record.pid > 0 && record.process_start ? record : undefined;
 }
 
 /** The running daemon's record. A dead one's is ignored, as its port may be somebody else's by now. */

@@ -1,4 +1,5 @@
 import { inject, injectable } from "tsyringe";
+import { z } from "zod";
 import type { DaemonEvent } from "../api/history.js";
 import type { Logger } from "../plugin/plugin.js";
 import { Database } from "./database.js";
@@ -46,8 +47,8 @@ export class Events {
     if (id < this.lastId && id + 1 >= firstRecent) return this.#recent.slice(id + 1 - firstRecent);
 
     const stored = this.db
-      .read<{ event: string }>("SELECT event FROM events WHERE id > ? ORDER BY id LIMIT ?", id, PAGE)
-      .map(({ event }): DaemonEvent => JSON.parse(event));
+      .read<{ id: number; event: string }>("SELECT id, event FROM events WHERE id > ? ORDER BY id LIMIT ?", id, PAGE)
+      .map((row) => this.db.decode(z.custom<DaemonEvent>(), row.event, `event ${row.id}`));
     const unbroken = stored.filter((event, index) => event.id === id + 1 + index);
     if (unbroken.length > 0) return unbroken;
     const resumeAt = id > this.lastId ? this.lastId : (stored[0]?.id ?? firstRecent) - 1;

@@ -1,10 +1,12 @@
 import { inject, injectable } from "tsyringe";
-import type { LogEntry, LogPage, LogQuery, NewLogEntry } from "../api/history.js";
+import { z } from "zod";
+import type { Json, LogEntry, LogPage, LogQuery, NewLogEntry } from "../api/history.js";
 import { Database } from "./database.js";
 import { Events } from "./events.js";
 import { LogIndex } from "./log-index.js";
 
 const DEFAULT_LIMIT = 200;
+const anyJson = z.custom<Json>();
 
 /** Quotes each word, so that no punctuation in a search is taken for FTS5's own syntax. */
 function searchOf(words: string): string {
@@ -79,7 +81,7 @@ export class SessionLog {
       limit + 1,
       skip,
     );
-    const entries = rows.slice(0, limit).map((row): LogEntry => ({ ...row, data: JSON.parse(row.data) }));
+    const entries = rows.slice(0, limit).map((row): LogEntry => ({ ...row, data: this.db.decode(anyJson, row.data, `log entry ${row.seq}`) }));
     const onward = rows.length > limit ? (entries.at(-1)?.seq ?? null) : null;
     const page = fromEnd
       ? { entries: entries.reverse(), next: null, previous: onward }

@@ -45,7 +45,6 @@ export interface Abandoned {
 }
 
 const encode = (handle: Json | undefined): string | null => JSON.stringify(handle) ?? null;
-const decode = (text: string | null): Json | undefined => (text === null ? undefined : JSON.parse(text));
 
 /** Sessions' records and handles. */
 @injectable()
@@ -58,7 +57,7 @@ export class SessionStore {
       .read<{ id: string; record: string; handle: string | null }>("SELECT * FROM sessions ORDER BY rowid")
       .map(({ id, record, handle }) => ({
         record: this.db.decode(recordSchema, record, `session ${id}`),
-        handle: handle === null ? undefined : this.db.decode(z.custom<Json>(), handle, `session ${id}`),
+        handle: this.#decodeHandle(id, handle),
       }));
   }
 
@@ -91,10 +90,14 @@ export class SessionStore {
         "SELECT id, handle FROM abandoned WHERE backend = ?",
         backend,
       )
-      .map(({ id, handle }) => ({ id, handle: decode(handle) }));
+      .map(({ id, handle }) => ({ id, handle: this.#decodeHandle(id, handle) }));
   }
 
   reaped(id: string): void {
     this.db.write("DELETE FROM abandoned WHERE id = ?", id);
+  }
+
+  #decodeHandle(id: string, text: string | null): Json | undefined {
+    return text === null ? undefined : this.db.decode(z.custom<Json>(), text, `the handle of session ${id}`);
   }
 }

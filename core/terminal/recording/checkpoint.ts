@@ -3,8 +3,8 @@ import { mkdir, rename, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { z } from "zod";
 import type { Snapshot } from "../emulator/emulator.js";
-import { ifPresent } from "./recording.js";
-import { refuseNewer } from "./segment-format.js";
+import { MAX_SIZE, MIN_SIZE } from "../../api/size.js";
+import { ifPresent, refuseNewer } from "../../store/stored-file.js";
 
 /** A saved screen. With the recording's segments from `segment` on, it gives the current one. */
 export interface Checkpoint extends Snapshot {
@@ -17,10 +17,10 @@ const FILE = "screen.json";
 
 const format1 = z.object({
   format: z.literal(1),
-  cols: z.int(),
-  rows: z.int(),
-  offset: z.int(),
-  segment: z.int(),
+  cols: z.int().min(MIN_SIZE.cols).max(MAX_SIZE.cols),
+  rows: z.int().min(MIN_SIZE.rows).max(MAX_SIZE.rows),
+  offset: z.int().min(0),
+  segment: z.int().min(0),
   screen: z.string(),
 });
 
@@ -40,7 +40,9 @@ export function readCheckpoint(folder: string): Checkpoint | undefined {
   const text = ifPresent(() => readFileSync(join(folder, FILE), "utf8"));
   if (text === undefined) return undefined;
   const stored: unknown = JSON.parse(text);
-  refuseNewer("saved screen", Object(stored).format, 1);
-  const { format: _format, screen, ...rest } = format1.parse(stored);
+  refuseNewer("this session's saved screen", Object(stored).format, 1);
+  const { data, error } = format1.safeParse(stored);
+  if (!data) throw new Error(`it has no valid ${String(error.issues[0]?.path[0] ?? "content")}`);
+  const { format: _format, screen, ...rest } = data;
   return { ...rest, bytes: Buffer.from(screen, "base64") };
 }

@@ -10,7 +10,7 @@ import {
   writevSync,
 } from "node:fs";
 import { join } from "node:path";
-import { errnoOf } from "../../api/errors.js";
+import { ifPresent } from "../../store/stored-file.js";
 import type { Change } from "../change.js";
 import {
   decodeSegment,
@@ -19,16 +19,6 @@ import {
   type Segment,
   type SegmentHeader,
 } from "./segment-format.js";
-
-/** Gives undefined for a file or folder that is not there. */
-export function ifPresent<T>(read: () => T): T | undefined {
-  try {
-    return read();
-  } catch (error) {
-    if (errnoOf(error) === "ENOENT" || errnoOf(error) === "ENOTDIR") return undefined;
-    throw error;
-  }
-}
 
 /**
  * A session's recording: numbered, append-only segment files. A segment is never reopened, so a record

@@ -1,5 +1,5 @@
 import { crc32 } from "node:zlib";
-import { AgentdError } from "../../api/errors.js";
+import { refuseNewer } from "../../store/stored-file.js";
 import type { Size } from "../../api/size.js";
 import { advanceOf, type Change } from "../change.js";
 
@@ -43,18 +43,6 @@ function encodeNumber(value: number): Buffer {
   return bytes;
 }
 
-/** Throws for a file that a newer agentd wrote, which must not be taken for a damaged one. */
-export function refuseNewer(what: string, format: number, newest: number): void {
-  if (!(format > newest)) return;
-  throw new AgentdError(
-    "internal",
-    `this session's ${what} has format ${format}, and this agentd reads up to ${newest}`,
-    {
-      hint: "A newer agentd wrote it. Upgrade; nothing was changed.",
-    },
-  );
-}
-
 export function encodeHeader({ size, offset }: SegmentHeader): Uint8Array[] {
   return [Buffer.from(MAGIC), Buffer.of(0, FORMAT), encodeSize(size), encodeNumber(offset)];
 }
@@ -77,7 +65,7 @@ export function encodeRecord(change: Change, at: number): Uint8Array[] {
 export function decodeSegment(file: Buffer): Segment | undefined {
   if (file.length < HEADER_BYTES || file.toString("latin1", 0, MAGIC.length) !== MAGIC) return undefined;
   const format = file.readUInt16BE(8);
-  refuseNewer("recording", format, FORMAT);
+  refuseNewer("this session's recording", format, FORMAT);
 
   const records: Recorded[] = [];
   for (let start = HEADER_BYTES; start + RECORD_HEAD_BYTES <= file.length; ) {
