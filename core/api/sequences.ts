@@ -3,6 +3,9 @@ const LONGEST_UNFINISHED = 8192;
 /** The source of a pattern for what follows ESC in a control sequence, such as a colour or a cursor key. */
 export const CSI = String.raw`\[[0-?]*[ -/]*[@-~]`;
 
+/** Sequences that set colours and styles. */
+export const COLOURS = /\x1b\[[\d;:]*m/g;
+
 /** A string, such as a title, that the next sequence ends. `splitUnfinished` may have taken that one off. */
 const CUT_SHORT = String.raw`[\]PX^_][^\x07\x1b\x18\n]{0,${LONGEST_UNFINISHED - 2}}(?=\x1b?$)`;
 

@@ -5,12 +5,13 @@ import { Emulator, type InputState, type Snapshot, type TextOptions } from "./em
 import { HeldText } from "./held-text.js";
 import { emptyLine, type Internals, internalsOf } from "./internals.js";
 import { PackedHistory } from "./packed-history.js";
-import { abridge, cutAtLines, penAfter } from "./plain-text.js";
+import { abridge, cutAtLines, insertAfterLines, penAfter } from "./plain-text.js";
 import { takeShortPaths } from "./short-paths.js";
 
 /** xterm.js keeps a buffer of four times its largest write. */
 const SLICE_BYTES = 4096;
 const BLOCK_LINES = 64;
+const ERASE_HISTORY = Buffer.from("\x1b[3J");
 /** What may be held for each line that the terminal keeps. */
 const HELD_PER_LINE = 1024;
 
@@ -66,11 +67,16 @@ export class FastEmulator {
     return this.#history.reading(() => this.#emulator.snapshot(scrollback));
   }
 
-  /** As a whole snapshot, for a terminal with this one's scrollback. What is held goes in as it is, unparsed. */
+  /** As a whole snapshot. What is held goes in as it is, unparsed. */
   checkpoint(): Snapshot {
-    const scrollback = this.#keepsHistory && this.#isFlooded ? 0 : this.scrollback;
-    const { bytes, ...size } = this.#history.reading(() => this.#emulator.snapshot(scrollback));
-    return { ...size, bytes: Buffer.concat([bytes, ...(this.#held?.pieces ?? [])]) };
+    const isFlooded = this.#keepsHistory && this.#isFlooded;
+    const { bytes, ...size } = this.#history.reading(() =>
+      this.#emulator.snapshot(isFlooded ? 0 : this.scrollback),
+    );
+    const held = this.#held?.pieces ?? [];
+    // Lines are missing between the drawn screen and the held text, which a longer history would show.
+    const rest = isFlooded ? insertAfterLines(held, 2 * size.rows, ERASE_HISTORY) : held;
+    return { ...size, bytes: Buffer.concat([bytes, ...rest]) };
   }
 
   text(options: TextOptions): ScreenText {

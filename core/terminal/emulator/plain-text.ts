@@ -1,3 +1,5 @@
+import { COLOURS } from "../../api/sequences.js";
+
 /**
  * Plain text is output that can change nothing but the cursor's own line and the pen, and asks nothing:
  * characters, tabs, line ends, colours (SGR) and erasing in the line (EL). Logs are made of it.
@@ -38,7 +40,6 @@ const STEPS = Int32Array.from({ length: 256 }, (_, byte) =>
   ),
 );
 
-const PEN = /\x1b\[[\d:;]*m/g;
 const PEN_RESET = /\x1b\[0*(?:;[\d:;]*)?m/;
 /** Where a log resets its pen at all, it has done so within this many bytes. */
 const RECENT_BYTES = 1024;
@@ -74,7 +75,7 @@ export class PlainText {
 /** The fewest sequences that leave the pen as this text does. Each sets its part outright, so its last use is enough. */
 export function penAfter(text: Buffer): Buffer {
   const recent = text.toString("latin1", Math.max(0, text.length - RECENT_BYTES));
-  const pens = (PEN_RESET.test(recent) ? recent : text.toString("latin1")).match(PEN) ?? [];
+  const pens = (PEN_RESET.test(recent) ? recent : text.toString("latin1")).match(COLOURS) ?? [];
   return Buffer.from([...new Set(pens.reverse())].reverse().join(""), "latin1");
 }
 
@@ -102,4 +103,18 @@ export function cutAtLines(
   for (let count = 0; count < inTail && to >= head.length; count++) to = text.lastIndexOf("\r\n", to - 1);
   if (to < head.length || lines - head.filter((byte) => byte === LF).length < afterHead) return undefined;
   return { head, middle: text.subarray(head.length, to), tail: text.subarray(to) };
+}
+
+/** The pieces, with `extra` after so many line feeds. */
+export function insertAfterLines(
+  pieces: readonly Uint8Array[],
+  lines: number,
+  extra: Uint8Array,
+): Uint8Array[] {
+  let left = lines;
+  return pieces.flatMap((piece) => {
+    for (let end = piece.indexOf(LF) + 1; end > 0 && left > 0; end = piece.indexOf(LF, end) + 1)
+      if (--left === 0) return [piece.subarray(0, end), extra, piece.subarray(end)];
+    return [piece];
+  });
 }

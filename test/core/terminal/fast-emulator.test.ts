@@ -127,6 +127,21 @@ describe("the fast screen", () => {
       { numRuns: times(10_000, 100) },
     ));
 
+  test.each([1, 7, 100])(
+    "checkpoints a flood in pieces of %i lines so that a longer history has no lines missing",
+    (perPiece) => {
+      const size = { cols: 20, rows: 5 };
+      const lines = Array.from({ length: 700 }, (_, number) => `line ${number}`);
+      const [fast, longer] = [new FastEmulator(size, 20), new Emulator(size, 1000)];
+      fast.write(Buffer.from("a\r\nscreen\r\nof\r\nolder\r\ntext\x1b[H\x1b[K"));
+      for (let at = 0; at < lines.length; at += perPiece)
+        fast.write(Buffer.from(`${lines.slice(at, at + perPiece).join("\r\n")}\r\n`));
+      longer.write(fast.checkpoint().bytes);
+      const shown = longer.text({ scrollback: 1000, unwrap: false }).text.split("\n");
+      expect(shown).toEqual(lines.slice(-Math.max(shown.length, 24)));
+    },
+  );
+
   test("parses enough lines to scroll away what was on the screen, from a cursor at its top", () => {
     const size = { cols: 20, rows: 8 };
     const [fast, plain] = [new FastEmulator(size, 0), new Emulator(size, 0)];
