@@ -10,6 +10,7 @@ import type { Session } from "../sessions/session.js";
 import type { ConversationRecord, ConversationStore } from "../store/conversation-store.js";
 import type { Database } from "../store/database.js";
 import type { MessageRecord, MessageStore } from "../store/message-store.js";
+import type { Outbox, OutboxStore } from "../store/outbox-store.js";
 import type { Terminals } from "../terminal/terminals.js";
 import { activityOf, blockOf } from "./activity.js";
 import { applyEvent } from "./apply-event.js";
@@ -27,6 +28,7 @@ const BLOCKED_MS = 1500;
 export interface ConversationServices {
   readonly db: Database;
   readonly store: ConversationStore;
+  readonly outboxStore: OutboxStore;
   readonly messageStore: MessageStore;
   readonly approvals: Approvals;
   readonly policy: Policy;
@@ -41,6 +43,8 @@ export class Conversation {
   readonly permissions = new Permissions(this);
   /** Structured mode only. */
   transcript: Transcript | undefined;
+  /** Only where lines travel through the spool. It is replaced, and never changed. */
+  outbox: Outbox | undefined;
   /** Why the turn is being interrupted. */
   interruption: string | undefined;
   /** After a restart, a busy agent is taken to be in one. */
@@ -51,6 +55,7 @@ export class Conversation {
   readonly #life = new AbortController();
   #closing: Promise<void> | undefined;
   #storedJson: string | undefined;
+  #storedOutbox: Outbox | undefined;
   #isChanging = false;
   #isSettling = false;
 
@@ -59,6 +64,7 @@ export class Conversation {
     readonly record: ConversationRecord,
     readonly services: ConversationServices,
   ) {
+    this.outbox = services.outboxStore.get(session.id);
     this.isInTurn = record.driver !== undefined && record.activity !== "idle";
     this.#isStuck = session.record.activity === "needs_input";
     const unwatch = session.watch((output) => {
@@ -229,15 +235,25 @@ export class Conversation {
     return this.#isStuck ? block : undefined;
   }
 
+  #storeOutbox(): void {
+    const { outbox, session, services } = this;
+    if (outbox && outbox !== this.#storedOutbox) services.outboxStore.save(session.id, outbox);
+    this.#storedOutbox = services.db.warning ? undefined : outbox;
+  }
+
   #store(): void {
     const { session, record, services } = this;
     if (session.record.agent === null || this.isClosed) return;
     if (!session.isLive) {
       services.store.remove(session.id);
+      services.outboxStore.remove(session.id);
       return;
     }
     // Until the program runs, what the driver has written has not reached it.
-    if (this.#host && session.record.state !== "starting") record.driver = this.#host.save();
+    if (this.#host && session.record.state !== "starting") {
+      record.driver = this.#host.save();
+      this.#storeOutbox();
+    }
     const json = JSON.stringify(record);
     if (json !== this.#storedJson) services.store.save(session.id, record);
     // A write that has to wait may yet be dropped.

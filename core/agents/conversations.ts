@@ -17,6 +17,7 @@ import { Sessions } from "../sessions/sessions.js";
 import { type ConversationRecord, ConversationStore } from "../store/conversation-store.js";
 import { Database } from "../store/database.js";
 import { MessageStore } from "../store/message-store.js";
+import { OutboxStore } from "../store/outbox-store.js";
 import { Terminals } from "../terminal/terminals.js";
 import { type Adapter, Adapters } from "./adapters.js";
 import { Conversation } from "./conversation.js";
@@ -57,6 +58,7 @@ export class Conversations {
   constructor(
     @inject(Database) readonly db: Database,
     @inject(ConversationStore) readonly store: ConversationStore,
+    @inject(OutboxStore) readonly outboxStore: OutboxStore,
     @inject(MessageStore) readonly messageStore: MessageStore,
     @inject(Approvals) readonly approvals: Approvals,
     @inject(Policy) readonly policy: Policy,

@@ -1,7 +1,7 @@
 import { readFileSync, renameSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { ifPresent, refuseNewer } from "./stored-file.js";
 import { startOf } from "../plugin/local/process-start.js";
+import { ifPresent, refuseNewer } from "./stored-file.js";
 
 /** How a daemon was started, so that `agentd restart` can do the same. */
 export interface Invocation {

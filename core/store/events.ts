@@ -47,7 +47,11 @@ export class Events {
     if (id < this.lastId && id + 1 >= firstRecent) return this.#recent.slice(id + 1 - firstRecent);
 
     const stored = this.db
-      .read<{ id: number; event: string }>("SELECT id, event FROM events WHERE id > ? ORDER BY id LIMIT ?", id, PAGE)
+      .read<{ id: number; event: string }>(
+        "SELECT id, event FROM events WHERE id > ? ORDER BY id LIMIT ?",
+        id,
+        PAGE,
+      )
       .map((row) => this.db.decode(z.custom<DaemonEvent>(), row.event, `event ${row.id}`));
     const unbroken = stored.filter((event, index) => event.id === id + 1 + index);
     if (unbroken.length > 0) return unbroken;

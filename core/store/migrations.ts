@@ -126,4 +126,10 @@ export const MIGRATIONS: readonly string[] = [
     INSERT INTO log_search (log_search, rowid, text) VALUES ('delete', old.seq, old.text);
   END;
   `,
+  `
+  CREATE TABLE outboxes (
+    session_id TEXT PRIMARY KEY REFERENCES sessions ON DELETE CASCADE,
+    record     TEXT NOT NULL  -- JSON: the latest lines for a live agent, which it may not have had yet
+  ) STRICT;
+  `,
 ];

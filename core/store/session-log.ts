@@ -81,7 +81,9 @@ export class SessionLog {
       limit + 1,
       skip,
     );
-    const entries = rows.slice(0, limit).map((row): LogEntry => ({ ...row, data: this.db.decode(anyJson, row.data, `log entry ${row.seq}`) }));
+    const entries = rows
+      .slice(0, limit)
+      .map((row): LogEntry => ({ ...row, data: this.db.decode(anyJson, row.data, `log entry ${row.seq}`) }));
     const onward = rows.length > limit ? (entries.at(-1)?.seq ?? null) : null;
     const page = fromEnd
       ? { entries: entries.reverse(), next: null, previous: onward }

@@ -5,7 +5,7 @@ import type { Database } from "./database.js";
 export class SessionRows<Row> {
   constructor(
     private readonly db: Database,
-    private readonly table: "conversations" | "environments",
+    private readonly table: "conversations" | "environments" | "outboxes",
     private readonly schema: z.ZodType<Row>,
     private readonly noun: string,
   ) {}

@@ -1,4 +1,5 @@
 import { newId } from "../../api/ids.js";
+import type { Outbox } from "../../store/outbox-store.js";
 import type { Conversation } from "../conversation.js";
 import { queueForProgram } from "../driver-host.js";
 import { type Line, LineSplitter } from "./line-splitter.js";
@@ -6,9 +7,16 @@ import { markOf } from "./spool-script.js";
 import type { Transport } from "./transport.js";
 
 const ASK_AGAIN_MS = 3000;
-/** Lines that are kept after sending, as a link may be dead for a while before anybody knows. */
-const MOST_KEPT = 32;
+/** Lines are kept after sending, as a link may be dead for a while before anybody knows. Fewer are if they are long. */
+const KEPT = { least: 4, most: 32, chars: 1024 * 1024 };
 const MOST_STRAY_LINES = 20;
+
+function trimmed({ given, lines }: Outbox): Outbox {
+  const kept = lines.slice(-KEPT.most);
+  while (kept.length > KEPT.least && kept.reduce((sum, line) => sum + line.length, 0) > KEPT.chars)
+    kept.shift();
+  return { given: given + lines.length - kept.length, lines: kept };
+}
 
 /** NDJSON through the wrapper in `spool-script.ts`, which describes the exchange. */
 export class SpooledLines implements Transport {
@@ -17,10 +25,8 @@ export class SpooledLines implements Transport {
   #phase: "lost" | "asked" | "following" = "lost";
   #round = "";
   #askTimer: NodeJS.Timeout | undefined;
-  /** Lines for the agent that have no number yet, and the latest that have. */
-  readonly #unsent: string[] = [];
-  #sent: { readonly count: number; readonly line: string }[] = [];
-  #count = 0;
+  /** How many of the outbox's last lines have surely never been written. */
+  #unwritten = 0;
   /** What came before the wrapper ever answered. It says why, if that never does. */
   #stray: Line[] | undefined;
 
@@ -72,8 +78,10 @@ export class SpooledLines implements Transport {
   }
 
   send(line: string): void {
-    this.#unsent.push(line);
-    if (this.#phase === "following") this.#flush();
+    const { given, lines } = this.#outbox;
+    this.conversation.outbox = { given, lines: [...lines, line] };
+    this.#unwritten++;
+    if (this.#phase === "following") this.#write(1);
   }
 
   #ask(): void {
@@ -97,16 +105,24 @@ export class SpooledLines implements Transport {
     clearTimeout(this.#askTimer);
     this.#phase = "following";
     this.#stray = undefined;
-    this.#count = Number(line.text.slice(answer.length));
-    this.#unsent.unshift(...this.#sent.filter(({ count }) => count > this.#count).map((lost) => lost.line));
-    this.#sent = [];
-    this.#flush();
+    const count = Number(line.text.slice(answer.length));
+    const { given, lines } = this.#outbox;
+    // The store may have missed some lines, so the count alone could cover new ones.
+    const arrived = Math.max(0, Math.min(count - given, lines.length - this.#unwritten));
+    this.conversation.outbox = { given: count, lines: lines.slice(arrived) };
+    this.#write(lines.length - arrived);
   }
 
-  #flush(): void {
-    for (const line of this.#unsent.splice(0)) {
-      if (this.#sent.push({ count: ++this.#count, line }) > MOST_KEPT) this.#sent.shift();
-      queueForProgram(this.conversation, `${line}\n${this.#mark} send ${this.#count}\n`);
-    }
+  get #outbox(): Outbox {
+    return this.conversation.outbox ?? { given: 0, lines: [] };
+  }
+
+  /** Writes so many of the outbox's last lines. */
+  #write(last: number): void {
+    const { given, lines } = this.#outbox;
+    for (let at = lines.length - last; at < lines.length; at++)
+      queueForProgram(this.conversation, `${lines[at]}\n${this.#mark} send ${given + at + 1}\n`);
+    this.#unwritten = 0;
+    this.conversation.outbox = trimmed(this.#outbox);
   }
 }

@@ -75,7 +75,7 @@ export class StructuredTap implements Tap {
   async write(line: string): Promise<void> {
     if (line.includes("\n"))
       throw new AgentdError("internal", "a driver wrote a line with a line break in it");
-    this.#transport.send(line);
+    this.conversation.change(() => this.#transport.send(line));
   }
 
   #read({ lines, consumed }: { lines: Line[]; consumed: number }): void {

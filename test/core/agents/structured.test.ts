@@ -141,6 +141,31 @@ describe.skipIf(!has("sshd") || !has("tmux"))("over SSH", () => {
     const missing = await startPuppet(daemon, { command: ["no-such-agent"] });
     expect((await daemon.ends(missing.id)).reason).toContain("npm install puppet");
   });
+
+  test("a message that a dead link swallowed arrives once, though the daemon restarts first", async () => {
+    const proxy = await startProxy(sshd.host.port);
+    const hosts = { box: { ...sshd.host, port: proxy.port } };
+    const config = withPuppets({ plugins: { ssh: { options: { ...sshd.options, hosts } } } });
+    const daemon = { ...(await startDaemon(config)) };
+    const puppet = await startPuppet(daemon);
+    await puppet.tell("before");
+    proxy.stall();
+    const sent = await puppet.send("into the void");
+    await expect
+      .poll(async () => (await daemon.client.messages.get(puppet.id, sent.id)).started_at)
+      .not.toBeNull();
+    proxy.cut();
+    await daemon.close();
+    proxy.mend();
+    Object.assign(daemon, await startDaemon(config, daemon.stateDir));
+    expect((await puppet.ended(sent)).result).toBe("heard into the void");
+    await puppet.tell("after");
+    expect((await daemon.story(puppet.id, "message")).filter((text) => text.startsWith("heard"))).toEqual([
+      "heard before",
+      "heard into the void",
+      "heard after",
+    ]);
+  });
 });
 
 test.skipIf(!has("tmux") || process.platform !== "linux").each([
