@@ -89,6 +89,6 @@ export class Control {
       { taken_by, taken_for },
       { kind: "control", text: `${name} ${what}`, data: { owner, by: name, token_id: id } },
     );
-    this.session.terminal.announce(this.frame);
+    this.session.announce(this.frame);
   }
 }

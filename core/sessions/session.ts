@@ -133,8 +133,12 @@ export class Session {
 
   /** Says what is degraded, or with undefined that it works again. */
   warn(subject: string, message: string | undefined): void {
-    if (this.#warnings.set(subject, message) && message)
-      this.#terminal?.announce({ type: "warning", message });
+    if (this.#warnings.set(subject, message) && message) this.announce({ type: "warning", message });
+  }
+
+  /** Sends a frame to its viewers, after the output so far. */
+  announce(frame: ServerFrame): void {
+    this.#terminal?.announce(frame);
   }
 
   holdOutput(): void {
@@ -177,7 +181,7 @@ export class Session {
   /** Gives bytes to the screen, the viewers and the recording, in place of `length` bytes of output. */
   show(bytes: Buffer, length = bytes.length): void {
     if (this.#isClosed || !this.isLive) return;
-    this.terminal.output(bytes, this.answersQueries, length);
+    (this.#terminal ?? this.#tryToOpenTerminal())?.output(bytes, this.answersQueries, length);
     for (const watcher of this.#watchers) watcher(bytes);
   }
 
@@ -284,6 +288,16 @@ export class Session {
     else if (!this.#isClosed) setTimeout(() => void this.#releaseOnceStored(), RELEASE_RETRY_MS).unref();
   }
 
+  /** A tap may draw before recovery, which will say why the session's files cannot be read, and leave it waiting. */
+  #tryToOpenTerminal(): Terminal | undefined {
+    try {
+      return this.terminal;
+    } catch (err) {
+      this.terminals.log.debug({ err, session: this.id }, "a terminal could not be opened");
+      return undefined;
+    }
+  }
+
   #pass(bytes: number, deliver: () => void): void {
     if (this.#isClosed) return;
     if (this.#hold) this.#hold.pass(bytes, deliver);
@@ -299,7 +313,7 @@ export class Session {
     this.record = { ...this.record, ...changes };
     const { state, exit } = this.record;
     this.journal.note(this, event, text ? { kind: "lifecycle", text, data: { state, ...exit } } : undefined);
-    if (text) this.#terminal?.announce(this.stateFrame);
+    if (text) this.announce(this.stateFrame);
     if (text) this.#located.resolve();
     for (const watcher of this.#watchers) watcher();
   }

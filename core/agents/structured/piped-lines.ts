@@ -6,11 +6,10 @@ import type { Transport } from "./transport.js";
 /** NDJSON over a backend's pipes. Only whole lines count as dealt with, so a recovery starts at a line. */
 export class PipedLines implements Transport {
   readonly #splitter = new LineSplitter();
-  #offset: number;
+  /** Undefined until output comes, which goes on from the end of the recording. */
+  #reached: number | undefined;
 
-  constructor(private readonly conversation: Conversation) {
-    this.#offset = conversation.session.terminal.archive.offset;
-  }
+  constructor(private readonly conversation: Conversation) {}
 
   receive(bytes: Buffer): { lines: Line[]; consumed: number } {
     return this.#unread(this.#splitter.push(bytes));
@@ -18,32 +17,39 @@ export class PipedLines implements Transport {
 
   gap(lostBytes: number): { consumed: number; isLoss: boolean } {
     const consumed = this.#splitter.take().length + lostBytes;
-    this.#offset += consumed;
+    this.#reached = this.#offset + consumed;
     return { consumed, isLoss: true };
   }
 
   rewind(): void {
     this.#splitter.take();
-    this.#offset = this.conversation.session.terminal.archive.offset;
+    this.#reached = undefined;
   }
 
   finish(): { lines: Line[]; consumed: number } {
-    return this.#unread([this.#splitter.take()]);
+    const rest = this.#splitter.take();
+    return rest.length > 0 ? this.#unread([rest]) : { lines: [], consumed: 0 };
   }
 
   send(line: string): void {
     queueForProgram(this.conversation, `${line}\n`);
   }
 
+  get #offset(): number {
+    return this.#reached ?? this.conversation.session.terminal.archive.offset;
+  }
+
   /** The store is written before the recording, so after a crash the backend may repeat lines that were read. */
   #unread(all: readonly Line[]): { lines: Line[]; consumed: number } {
     const { record } = this.conversation;
     const start = this.#offset;
+    let end = start;
     const lines = all.filter(({ length }) => {
-      this.#offset += length;
-      return this.#offset > record.position;
+      end += length;
+      return end > record.position;
     });
-    record.position = Math.max(record.position, this.#offset);
-    return { lines, consumed: this.#offset - start };
+    this.#reached = end;
+    record.position = Math.max(record.position, end);
+    return { lines, consumed: end - start };
   }
 }

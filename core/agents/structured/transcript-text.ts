@@ -1,7 +1,7 @@
 import type { NewLogEntry } from "../../api/history.js";
+import { withoutSequences } from "../../api/sequences.js";
 import { excerptOf } from "../../commands/excerpt.js";
 import { typeable } from "../../plugin/paste-prompt.js";
-import { withoutSequences } from "../../api/sequences.js";
 
 const STYLES = { bold: 1, dim: 2, red: 31, yellow: 33, cyan: 36 };
 const MOST_TOOL_LINES = 8;

@@ -2,9 +2,9 @@ import { readFileSync } from "node:fs";
 import { mkdir, rename, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { z } from "zod";
-import type { Snapshot } from "../emulator/emulator.js";
 import { MAX_SIZE, MIN_SIZE } from "../../api/size.js";
 import { ifPresent, refuseNewer } from "../../store/stored-file.js";
+import type { Snapshot } from "../emulator/emulator.js";
 
 /** A saved screen. With the recording's segments from `segment` on, it gives the current one. */
 export interface Checkpoint extends Snapshot {

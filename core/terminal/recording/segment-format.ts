@@ -1,6 +1,6 @@
 import { crc32 } from "node:zlib";
-import { refuseNewer } from "../../store/stored-file.js";
 import type { Size } from "../../api/size.js";
+import { refuseNewer } from "../../store/stored-file.js";
 import { advanceOf, type Change } from "../change.js";
 
 /**
