@@ -46,7 +46,7 @@ export class Steps {
     });
   }
 
-  /** The steps for a request, in the config's order. Throws if any refuses it. */
+  /** The steps for a request, in the order in which they are to run. Throws if any refuses it. */
   async of(asked: With, { name: backend, backend: { local = false } }: ConfiguredBackend): Promise<Step[]> {
     for (const name of Object.keys(asked)) this.get(name);
     const steps: Step[] = [];
@@ -60,7 +60,8 @@ export class Steps {
       }
       steps.push({ name, prepare, settings });
     }
-    return steps;
+    // One that runs for every session may take credentials away, which the others must then not see.
+    return steps.sort((a, b) => Number(b.prepare.always ?? false) - Number(a.prepare.always ?? false));
   }
 
   /** Each way in which `asked` gives more than `held`. */
