@@ -1,4 +1,4 @@
-const LONGEST_MS = 5000;
+const LONGEST_MS = 30_000;
 const HOLD_BACK_AT = 256 * 1024;
 const MOST_HELD = 16 * 1024 * 1024;
 

@@ -16,16 +16,21 @@ export interface RegexVerdict {
   readonly matched: boolean | undefined;
 }
 
+/** The limit is on the clock, and a busy machine may give a harmless run no processor time. */
+const MOST_RUNS = 2;
+
 const script = new Script("regex.test(text)");
 const context = createContext();
 
-function test({ regex, text, timeout }: RegexJob): boolean | undefined {
+function test(job: RegexJob, runs = MOST_RUNS): boolean | undefined {
+  const { regex, text, timeout } = job;
   try {
     return script.runInContext(Object.assign(context, { regex, text }), { timeout });
   } catch (error) {
     // The error comes from another context, so it is no `Error` of this one.
-    if (Object(error).code === "ERR_SCRIPT_EXECUTION_TIMEOUT" || /^(Range|Syntax)Error/.test(String(error)))
-      return undefined;
+    if (Object(error).code === "ERR_SCRIPT_EXECUTION_TIMEOUT")
+      return runs > 1 ? test(job, runs - 1) : undefined;
+    if (/^(Range|Syntax)Error/.test(String(error))) return undefined;
     throw error;
   }
 }
