@@ -3,16 +3,16 @@ import type { Actor } from "../access/principal.js";
 import { requireCapability } from "../api/capabilities.js";
 import { deferred, within } from "../api/deadline.js";
 import { AgentdError, messageOf } from "../api/errors.js";
+import { encodeKey } from "../api/keys.js";
 import { suggest } from "../api/nearest.js";
 import type { Size } from "../api/size.js";
 import { type Health, healthSchema, type Input, type ScreenText } from "../api/terminal.js";
 import type { Process } from "../plugin/backend.js";
 import type { TextOptions } from "../terminal/emulator/emulator.js";
-import { encodeKey } from "../api/keys.js";
 import { isTyped } from "../terminal/relay/reply-filter.js";
 import type { ProcessLink } from "./link/process-link.js";
-import type { Session } from "./session.js";
 import { signalNumbered } from "./link/signal-names.js";
+import type { Session } from "./session.js";
 
 /** How long input waits to be taken before it is left in the queue. */
 const INPUT_MS = 2000;

@@ -13,9 +13,9 @@ import type { Variables } from "./environment/layers.js";
 import { Preparation } from "./environment/preparation.js";
 import type { Step } from "./environment/steps.js";
 import { backendError, discard } from "./link/process-link.js";
+import { SessionSink } from "./link/sink.js";
 import type { Session } from "./session.js";
 import { Sessions } from "./sessions.js";
-import { SessionSink } from "./link/sink.js";
 import type { StartPlan } from "./starter.js";
 
 const DISCARD_MS = 3000;

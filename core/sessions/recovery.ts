@@ -9,12 +9,12 @@ import { Events } from "../store/events.js";
 import { Idempotency } from "../store/idempotency.js";
 import { SessionStore } from "../store/session-store.js";
 import { Backends, type ConfiguredBackend } from "./backends.js";
-import { newRecord } from "./new-record.js";
 import { timed } from "./link/process-link.js";
+import { SessionSink } from "./link/sink.js";
+import { newRecord } from "./new-record.js";
 import { Reaper } from "./reaper.js";
 import type { Session } from "./session.js";
 import { Sessions } from "./sessions.js";
-import { SessionSink } from "./link/sink.js";
 
 /** The daemon serves after this, and slower backends catch up behind it. One that is out of reach must not delay it. */
 const HEAD_START_MS = { local: 2000, remote: 50 };

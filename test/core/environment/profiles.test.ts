@@ -182,7 +182,7 @@ describe("a profile's bounds", () => {
         {},
         { profile: "prod" },
         { profile: "ci", backend: "pty" },
-        { profile: "ci", env_files: ["/etc/hostname"] },
+        { profile: "ci", env_files: ["/etc/hosts"] },
         { profile: "fixed", command: ["sh"] },
       ];
       for (const request of refused)
@@ -210,11 +210,11 @@ describe("a profile's bounds", () => {
     const child = await sessions.create({ command: ["printenv", "WHO"] });
     expect(child).toMatchObject({ profile: "ci", backend: "other" });
     await daemon.sees(child.id, /^ci$/);
-    for (const request of [{ profile: "prod" }, { env_files: ["/etc/hostname"] }])
+    for (const request of [{ profile: "prod" }, { env_files: ["/etc/hosts"] }])
       expect((await sessions.create(request)).state).toBe("starting");
     expect((await daemon.client.approvals.list()).map(({ risk }) => risk.reasons[0])).toEqual([
       "uses the profile prod, with its variables",
-      "takes variables from /etc/hostname",
+      "takes variables from /etc/hosts",
     ]);
     await expect(sessions.create({ env_files: [join(daemon.stateDir, "token")] })).rejects.toMatchObject({
       code: "denied_by_policy",

@@ -137,6 +137,7 @@ describe("whatever the patterns allow", () => {
     "agentd restart",
     "agentd serve",
     "agentd open",
+    "agentd init --force",
     "/usr/local/bin/agentd --url http://localhost:1 approve a1",
     "npx -y agentd@latest approve a1",
     "npm exec -- agentd approve a1",

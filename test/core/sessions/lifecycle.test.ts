@@ -117,8 +117,12 @@ describe.each(BACKENDS)("sessions on %s", (backend) => {
   });
 
   test.each([
-    ["with its output stopped by Ctrl-S", "echo ready; read -r line; exit 3"],
-    ["that changes the case of its output", "stty olcuc; echo 123; read -r line; exit 3"],
+    ...(process.platform === "linux"
+      ? [
+          ["with its output stopped by Ctrl-S (Linux only)", "echo ready; read -r line; exit 3"],
+          ["that changes the case of its output (Linux only)", "stty olcuc; echo 123; read -r line; exit 3"],
+        ]
+      : []),
     [
       "that takes no output from the background",
       "stty tostop; set -m; echo ready; read -r line; sh -c 'kill -KILL $PPID'",
@@ -134,7 +138,7 @@ describe.each(BACKENDS)("sessions on %s", (backend) => {
   });
 
   test("stopping ends background jobs, daemons and children that ignore signals", async () => {
-    const detach = `'${process.execPath}' -e 'const c = child_process.spawn("sleep", ["300"], { detached: true, stdio: "ignore" }); c.unref(); console.log("pid=" + c.pid + ".")'`;
+    const detach = `'${process.execPath}' -e 'const c = child_process.spawn(process.execPath, ["-e", "setTimeout(() => {}, 3e5)"], { detached: true, stdio: "ignore" }); c.unref(); console.log("pid=" + c.pid + ".")'`;
     const { id } = await daemon.sh(`set -m; echo pid=$$.; sleep 300 & echo pid=$!.
       (trap '' TERM HUP; exec sleep 300) & echo pid=$!.; (env -i sleep 300 & echo pid=$!.); ${detach}; echo ready; wait`);
     const pids = [...(await daemon.sees(id, "ready")).matchAll(/pid=(\d+)\./g)].map(([, pid]) => Number(pid));
@@ -153,7 +157,10 @@ describe.each(BACKENDS)("sessions on %s", (backend) => {
   });
 
   test("a job left behind on purpose outlives the exit, and ends with the delete", async () => {
-    const { id } = await daemon.sh("trap '' HUP; sleep 300 & echo pid=$!.");
+    const { id } = await daemon.sh(
+      // macOS hides the variables of its own programs, so a `sleep` could not be found again there.
+      `'${process.execPath}' -e 'child_process.spawn(process.execPath, ["-e", "setTimeout(() => {}, 3e5)"], { detached: true, stdio: "ignore" }).on("spawn", function () { console.log("pid=" + this.pid + "."); this.unref(); })'`,
+    );
     await daemon.ends(id);
     const pid = Number(/pid=(\d+)/.exec(await daemon.sees(id, "pid="))?.[1]);
     expect(isAlive(pid)).toBe(true);

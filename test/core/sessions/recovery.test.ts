@@ -4,6 +4,7 @@ import { createServer } from "node:net";
 import { join } from "node:path";
 import { deferred } from "agentd/plugin";
 import { describe, expect, onTestFinished, test } from "vitest";
+import { socketPathIn } from "../../../core/plugin/socket-path.js";
 import { writeFrame } from "../../../plugins/pty/protocol.js";
 import { startDaemon } from "../../support/daemon.js";
 import { isAlive } from "../../support/processes.js";
@@ -195,7 +196,7 @@ describe("recovery", () => {
         });
     });
     onTestFinished(() => void host.close());
-    await once(host.listen(join(stateDir, "plugins/pty/host.sock")), "listening");
+    await once(host.listen(socketPathIn(join(stateDir, "plugins/pty"), "host")), "listening");
 
     const daemon = await startDaemon({ plugins: { pty: {}, spare: { use: "pty" } } }, stateDir);
     await expect(daemon.sessions.create({ backend: "pty" })).rejects.toMatchObject({

@@ -161,7 +161,7 @@ describe("retention", () => {
     async (limit) => {
       const config = { backend: "pty", ...limit };
       const first = await startDaemon(config);
-      const { id } = await first.ends((await first.sh("seq 1 1000000")).id);
+      const { id } = await first.ends((await first.sh("seq -f %.0f 1 1000000")).id);
       await first.close();
       expect(sizeOf(join(first.stateDir, "sessions", id))).toBeLessThan(1.2 * 1024 * 1024);
 

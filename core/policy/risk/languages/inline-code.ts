@@ -1,5 +1,5 @@
-import { dangerous, high, moderate, RUNS_FETCHED } from "../finding.js";
 import type { Call } from "../call.js";
+import { dangerous, high, moderate, RUNS_FETCHED } from "../finding.js";
 import type { Access } from "../paths/access.js";
 import { joined, literal, UNKNOWN, UNKNOWN_WORD, type Word } from "../word.js";
 import { rateSql } from "./sql.js";
@@ -71,11 +71,7 @@ function withConstants(code: string): string {
 export function rateInlineCode(call: Call, word: Word): void {
   call.note(moderate("runs inline code"));
   if (word.text.trim() === UNKNOWN) {
-    call.note(
-      word.isFetched
-        ? RUNS_FETCHED
-        : high("runs code that is not known until it runs"),
-    );
+    call.note(word.isFetched ? RUNS_FETCHED : high("runs code that is not known until it runs"));
     return;
   }
   const strings: string[] = [];

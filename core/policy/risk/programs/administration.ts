@@ -1,6 +1,5 @@
-import { INSTALLS, CHANGES_SETTINGS } from "../finding.js";
+import { CHANGES_SETTINGS, INSTALLS } from "../finding.js";
 import type { Entry } from "./program.js";
-
 
 /** Tools whose purpose is to change a machine, so only the calls that look at it are listed. */
 export const ADMINISTRATION: readonly Entry[] = [

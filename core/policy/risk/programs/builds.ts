@@ -3,7 +3,6 @@ import { joined, standIn } from "../word.js";
 import type { Entry } from "./program.js";
 import { asPossibleWrapper, byTaskName } from "./unlisted.js";
 
-
 /** Compilers, test runners and task runners. They run project code, so most calls are `moderate`. */
 export const BUILDS: readonly Entry[] = [
   {

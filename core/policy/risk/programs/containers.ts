@@ -1,6 +1,6 @@
-import { dangerous, high, PUBLISHES } from "../finding.js";
 import { hasOption, valuesOf } from "../arguments.js";
 import type { Rule } from "../call.js";
+import { dangerous, high, PUBLISHES } from "../finding.js";
 import { UNKNOWN_WORD, withText } from "../word.js";
 import type { Behaviour, Entry } from "./program.js";
 import { asPossibleWrapper } from "./unlisted.js";

@@ -1,6 +1,6 @@
-import { moderate, RUNS_FETCHED } from "../finding.js";
 import { type Arguments, hasOption, parseArguments, valuesOf } from "../arguments.js";
 import type { Call } from "../call.js";
+import { moderate, RUNS_FETCHED } from "../finding.js";
 import { rateInlineCode } from "../languages/inline-code.js";
 import { nameOf } from "../program-name.js";
 import { listOf, type Word } from "../word.js";

@@ -1,10 +1,9 @@
-import { INSTALLS, RUNS_FETCHED, PUBLISHES } from "../finding.js";
 import { hasOption, valuesOf } from "../arguments.js";
 import type { Rule } from "../call.js";
+import { INSTALLS, PUBLISHES, RUNS_FETCHED } from "../finding.js";
 import { rateInlineCode } from "../languages/inline-code.js";
 import type { Behaviour, Entry } from "./program.js";
 import { asPossibleWrapper, byTaskName } from "./unlisted.js";
-
 
 /** Runs a program from a package. */
 const RUNNER: Behaviour = {

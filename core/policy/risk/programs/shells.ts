@@ -1,6 +1,6 @@
-import { high, moderate, RUNS_FETCHED } from "../finding.js";
 import { valuesOf } from "../arguments.js";
 import type { Call, Rule, Setting } from "../call.js";
+import { high, moderate, RUNS_FETCHED } from "../finding.js";
 import { nameOf } from "../program-name.js";
 import type { Dialect } from "../rating.js";
 import { isKnown, joined, UNKNOWN, type Word } from "../word.js";

@@ -1,5 +1,5 @@
-import { high, CHANGES_SETTINGS } from "../finding.js";
 import { hasOption, valuesOf } from "../arguments.js";
+import { CHANGES_SETTINGS, high } from "../finding.js";
 import type { Entry } from "./program.js";
 
 const WRECKS_DISK = "erases or repartitions a disk";

@@ -1,6 +1,6 @@
-import { high } from "../finding.js";
 import type * as Syntax from "unbash";
 import { forEachChild, parse } from "unbash";
+import { high } from "../finding.js";
 import { UNKNOWN_FOLDER } from "../paths/site.js";
 import { consequenceOf, HIDDEN_SUBSCRIPT, hidesSubscript } from "../variables.js";
 import { joined, literal, standIn, UNKNOWN_WORD, type Word, withText } from "../word.js";

@@ -1,6 +1,6 @@
-import { dangerous, type Finding, high, moderate, RUNS_FETCHED } from "../finding.js";
 import { parseArguments } from "../arguments.js";
 import type { Call, Setting } from "../call.js";
+import { dangerous, type Finding, high, moderate, RUNS_FETCHED } from "../finding.js";
 import type { Access } from "../paths/access.js";
 import { pathsOf } from "../paths/site.js";
 import { locate } from "../paths/zone.js";
@@ -59,7 +59,9 @@ class Invocation implements Call {
     this.isBare = scope.isBare;
     this.dialect = scope.dialect;
     this.workspace = standIn(scope.survey.site.workspace);
-    this.#paths = (name.text.includes("/") ? [name, ...words] : words).flatMap((word) => pathsIn(scope, word));
+    this.#paths = (name.text.includes("/") ? [name, ...words] : words).flatMap((word) =>
+      pathsIn(scope, word),
+    );
   }
 
   rate(): Word {
