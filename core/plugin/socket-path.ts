@@ -11,8 +11,9 @@ export const SHORT_SOCKETS_FOLDER: string = `/tmp/agentd-${process.getuid?.()}`;
 
 /** A path for a unix socket in a folder, or in a private folder under /tmp where that could be too long. */
 export function socketPathIn(given: string, name: string): string {
-  // Every spelling of the folder must lead to the same socket, or its sessions would seem gone.
-  const folder = realpathSync(given);
+  // Every spelling of the folder must lead to the same socket, or its sessions would seem gone. Only the
+  // native call settles the case of its letters, on a disk that ignores that.
+  const folder = realpathSync.native(given);
   if (Buffer.byteLength(name) > LONGEST_NAME)
     throw new Error(`a socket's name has at most ${LONGEST_NAME} bytes: ${name}`);
   const fits = Buffer.byteLength(join(folder, `${"x".repeat(LONGEST_NAME)}.sock`)) <= LONGEST_PATH;

@@ -4,7 +4,7 @@ import { resolve } from "node:path";
 import { AgentdError, errnoOf } from "../../api/errors.js";
 import type { Launch } from "../backend.js";
 
-/** Linux refuses a longer argument or variable. */
+/** Linux refuses a longer argument or variable. It holds on macOS too, so that a request means the same on both. */
 const LONGEST_STRING = 128 * 1024 - 1;
 
 type Verdict = "usable" | "missing" | "wrong kind" | "denied";
@@ -97,7 +97,7 @@ function checkLengths(command: readonly string[], env: Launch["env"]): void {
   ];
   const [tooLong] = strings.find(([, value]) => Buffer.byteLength(value) > LONGEST_STRING) ?? [];
   if (tooLong === undefined) return;
-  throw new AgentdError("invalid_request", `${tooLong} is longer than the system's limit of 128 KiB`, {
+  throw new AgentdError("invalid_request", `${tooLong} is longer than the limit of 128 KiB`, {
     hint: "Put the text in a file, or send it as input.",
   });
 }

@@ -1,3 +1,4 @@
+import { PLATFORM } from "./platform.js";
 import { ProcCensus } from "./proc-census.js";
 import { readPsTable } from "./table-ps.js";
 
@@ -9,8 +10,8 @@ export interface ProcessEntry {
   readonly group: number;
   /** With the pid, it tells a process from a later one that got the same pid. */
   readonly started: string;
-  /** Equal for the processes of one terminal session; undefined where that is not known. */
-  readonly terminal: string | undefined;
+  /** Processes that have the same are in one terminal session. */
+  readonly terminal: string;
   /** The process group in its terminal's foreground; 0 or less without a terminal. */
   readonly foreground: number;
   readonly state: "running" | "stopped" | "zombie";
@@ -38,7 +39,7 @@ function groupBy<Key>(
 export class ProcessTable {
   readonly #byPid: ReadonlyMap<number | undefined, ProcessEntry>;
   readonly #byParent: ReadonlyMap<number | undefined, ProcessEntry[]>;
-  readonly #byTerminal: ReadonlyMap<string | undefined, ProcessEntry[]>;
+  readonly #byTerminal: ReadonlyMap<string, ProcessEntry[]>;
   readonly #bySession: ReadonlyMap<string | undefined, ProcessEntry[]>;
 
   constructor(entries: readonly ProcessEntry[]) {
@@ -65,7 +66,7 @@ export class ProcessTable {
   }
 }
 
-const census = process.platform === "linux" ? new ProcCensus() : undefined;
+const census = PLATFORM.hasProc ? new ProcCensus() : undefined;
 let running: Promise<unknown> = Promise.resolve();
 let next: Promise<ProcessTable> | undefined;
 

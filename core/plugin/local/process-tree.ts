@@ -1,8 +1,8 @@
-import { basename } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { errnoOf } from "../../api/errors.js";
 import type { Health } from "../../api/terminal.js";
 import { type ProcessEntry, type ProcessTable, readProcesses } from "./process-table.js";
+import { shellFamilyOf } from "./shells.js";
 
 /** The processes of one session on this machine. */
 export interface ProcessTree {
@@ -17,7 +17,6 @@ export interface ProcessTree {
 const HANG_UP_AFTER_MS = 2000;
 const KILL_AFTER_MS = 3000;
 const GIVE_UP_AFTER_MS = 8000;
-const SHELLS = /^-?(ba|z|da|a|k|c|tc|fi)?sh$/;
 
 /** The signals that a keyboard sends, which go to the foreground job. */
 export const KEYBOARD_SIGNALS: ReadonlySet<string> = new Set(["SIGINT", "SIGQUIT", "SIGTSTP"]);
@@ -37,8 +36,7 @@ function kinOf(table: ProcessTable, tree: ProcessTree, known: Known = new Map())
   }
   add([leader, ...table.ofSession(tree.session)]);
   // Just after its fork, a leader still shares its parent's terminal session, which is not ours to end.
-  if (leader?.terminal !== undefined && leader.terminal !== table.get(leader.ppid)?.terminal)
-    add(table.onTerminal(leader.terminal));
+  if (leader && leader.terminal !== table.get(leader.ppid)?.terminal) add(table.onTerminal(leader.terminal));
   for (const [pid, started] of known) if (table.get(pid)?.started === started) add([table.get(pid)]);
   for (const { pid } of kin) add(table.childrenOf(pid));
   return [...kin];
@@ -52,12 +50,14 @@ export function readTree(tree: ProcessTree, known?: Known): Promise<ProcessTable
   });
 }
 
+/** The live ones among them, less a supervisor. */
 export function membersOf(table: ProcessTable, tree: ProcessTree, known?: Known): ProcessEntry[] {
   return kinOf(table, tree, known).filter(
     ({ pid, state }) => state !== "zombie" && !(tree.supervised && pid === tree.leader),
   );
 }
 
+/** The session's own program, while it lives. */
 export function programOf(
   table: ProcessTable,
   { leader, supervised }: ProcessTree,
@@ -66,18 +66,20 @@ export function programOf(
   return candidates.find((entry) => entry && entry.state !== "zombie");
 }
 
+/** Signals a process, or with a negative pid its group. */
 export function send(pid: number, signal: NodeJS.Signals): void {
   try {
     process.kill(pid, signal);
   } catch (error) {
     // Gone since the scan, or running as another user, as under sudo: `endProcesses` reports those.
+    // macOS also gives EPERM for a group of which only zombies are left.
     if (errnoOf(error) !== "ESRCH" && errnoOf(error) !== "EPERM") throw error;
   }
 }
 
 /** An interactive shell ignores SIGTERM, and saves its history on SIGHUP. */
 function politeSignal({ command: [program = "", ...args] }: ProcessEntry): NodeJS.Signals {
-  const isInteractive = SHELLS.test(basename(program)) && args.every((argument) => argument.startsWith("-"));
+  const isInteractive = shellFamilyOf(program) && args.every((argument) => argument.startsWith("-"));
   return isInteractive ? "SIGHUP" : "SIGTERM";
 }
 

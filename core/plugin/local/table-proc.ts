@@ -73,6 +73,14 @@ function fieldsOf(stat: string): (number: number) => string {
   return (number) => fields[number - 3] ?? "";
 }
 
+/** The boot, and the tick of it, in which the live process with this pid started. */
+export function procStartOf(pid: number): string | undefined {
+  const stat = read(pid, "stat");
+  const field = fieldsOf(stat);
+  if (!stat || STATES[field(3)] === "zombie") return undefined;
+  return `${readFileSync("/proc/sys/kernel/random/boot_id", "utf8").trim()} ${field(22)}`;
+}
+
 export function isKernelThread(pid: number, field = fieldsOf(read(pid, "stat"))): boolean {
   return field(6) === "0" && field(23) === "0";
 }

@@ -1,60 +1,65 @@
-import { execFile } from "node:child_process";
+import { execFile, spawnSync } from "node:child_process";
 import { promisify } from "node:util";
+import { PLATFORM } from "./platform.js";
 import type { ProcessEntry } from "./process-table.js";
 
+/** Start times are compared as text, so they must not depend on who asks, or from where. */
+const OPTIONS = {
+  encoding: "utf8",
+  env: { PATH: "/bin:/usr/bin", LC_ALL: "C", TZ: "UTC" },
+  maxBuffer: Number.POSITIVE_INFINITY,
+} as const;
 const COLUMNS = ["pid", "ppid", "pgid", "tpgid", "tty", "state", "rss", "time", "lstart", "command"];
 const ROW =
-  /^\s*(\d+)\s+(\d+)\s+(\d+)\s+(-?\d+)\s+(\S+)\s+(\S)\S*\s+(\d+)\s+(\S+)\s+(\w+ \w+ +\d+ [\d:]+ \d+)\s+(.*)$/;
+  /^ *(\d+) +(\d+) +(\d+) +(-?\d+) +(\S+) +(\S)\S* +(\d+) +(\S+) +(\w+ \w+ +\d+ [\d:]+ \d+) +(.*)$/gm;
 const STATES: Record<string, ProcessEntry["state"]> = { T: "stopped", Z: "zombie" };
+/** Where it may not read the arguments, as of `sudo`, ps gives the name: in parentheses on macOS, else in brackets. */
+const NAME_ALONE = /^[([](.+)[)\]]$/;
 
-async function ps(columns: readonly string[], ...flags: string[]): Promise<string[]> {
-  const { stdout } = await promisify(execFile)(
-    "ps",
-    ["axww", ...flags, ...columns.flatMap((name) => ["-o", `${name}=`])],
-    {
-      env: { PATH: "/bin:/usr/bin", LC_ALL: "C" },
-      maxBuffer: Number.POSITIVE_INFINITY,
-    },
-  );
-  return stdout.split("\n");
-}
+const flagsFor = (columns: readonly string[]): string[] => columns.flatMap((name) => ["-o", `${name}=`]);
 
 /** Reads the process table with `ps`, for systems without /proc. */
 export async function readPsTable(): Promise<ProcessEntry[]> {
-  const withEnvironment = process.platform === "darwin" ? "-E" : "e";
-  const [rows, environments] = await Promise.all([ps(COLUMNS), ps(["pid", "command"], withEnvironment)]);
-  const fullLines = new Map(environments.map((line) => [Number.parseInt(line, 10), line]));
-  return rows.flatMap((row) => {
-    const [
-      ,
-      pid,
-      ppid,
-      group,
-      foreground,
-      tty = "?",
-      state = "",
-      rss,
-      time = "",
-      started = "",
-      command = "",
-    ] = ROW.exec(row) ?? [];
-    if (!pid) return [];
+  const ps = (...flags: string[]) => promisify(execFile)("ps", ["axww", ...flags], OPTIONS);
+  const [table, variables] = await Promise.all([
+    ps(...flagsFor(COLUMNS)),
+    ps(PLATFORM.psVariablesFlag, ...flagsFor(["pid", "command"])),
+  ]);
+  return parsePsTable(table.stdout, variables.stdout);
+}
+
+/** Reads a listing of `COLUMNS`, and one of each pid with its arguments and variables. Pure. */
+export function parsePsTable(table: string, variables: string): ProcessEntry[] {
+  const fullLines = new Map([...variables.matchAll(/^ *(\d+) +(.*)$/gm)].map(([, pid, line]) => [pid, line]));
+  return [...table.matchAll(ROW)].map((row) => {
+    const [, pid, ppid, group, foreground, tty = "", state = "", rss, time = "", started = "", command = ""] =
+      row;
     // ps appends the variables to the arguments, which may themselves mention a session.
-    const [, ...afterCommand] = fullLines.get(Number(pid))?.split(command) ?? [];
+    const fullLine = fullLines.get(pid) ?? "";
+    const ownVariables = fullLine.startsWith(command) ? fullLine.slice(command.length) : "";
+    const name = NAME_ALONE.exec(command)?.[1];
     return {
       pid: Number(pid),
       ppid: Number(ppid),
       group: Number(group),
       started,
-      terminal: tty.startsWith("?") ? undefined : tty,
+      // macOS's ps shows no session ids. With no terminal to go by, a process group is a part of one session.
+      terminal: tty.startsWith("?") ? `group ${group}` : tty,
       foreground: Number(foreground),
       state: STATES[state] ?? "running",
-      command: command.split(" "),
+      command: name ? [name] : command.split(" "),
       cpuSeconds: secondsOf(time),
       memoryBytes: Number(rss) * 1024,
-      session: / AGENTD_SESSION=(\w+)/.exec(afterCommand.join(command))?.[1],
+      session: / AGENTD_SESSION=(\w+)/.exec(ownVariables)?.[1],
     };
   });
+}
+
+/** When the live process with this pid started, to the second. */
+export function psStartOf(pid: number): string | undefined {
+  const { stdout, error } = spawnSync("ps", [...flagsFor(["state", "lstart"]), "-p", `${pid}`], OPTIONS);
+  if (error) throw error;
+  return /^\s*[^Z\s]\S*\s+(.*\S)/.exec(stdout)?.[1];
 }
 
 /** Reads `[days-][hours:]minutes:seconds[.hundredths]`. */
