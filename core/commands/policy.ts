@@ -44,6 +44,12 @@ export function deniedByPolicy({ why }: Judgement): AgentdError {
   });
 }
 
+/** On macOS, /tmp and /var are links to the same under /private. */
+function spellingsOf(path: string): string[] {
+  const linked = /^(?:\/private)?(\/(?:tmp|var)\/.*)$/s.exec(path)?.[1];
+  return linked ? [linked, `/private${linked}`] : [path];
+}
+
 /** This daemon's rules, applied to shell text. */
 @injectable()
 export class Policy {
@@ -57,7 +63,7 @@ export class Policy {
       ownerTokenPath(folder),
       ...GUARDED_NAMES.map((name) => join(folder, name)),
     ]);
-    this.#guarded = { paths: [...paths, SHORT_SOCKETS_FOLDER] };
+    this.#guarded = { paths: [...paths, SHORT_SOCKETS_FOLDER].flatMap(spellingsOf) };
   }
 
   async risk(text: string): Promise<Risk> {

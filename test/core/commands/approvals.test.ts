@@ -65,6 +65,7 @@ test("the owner's commands and files are denied at any level", async () => {
     "agentd handback none",
     `test -e ${daemon.stateDir}/token`,
     `test -e ${daemon.stateDir}/plugins/pty`,
+    `test -e /private/tmp/agentd-${process.getuid()}/any`,
   ])
     expect(await agent.exec(command), command).toMatchObject({
       state: "denied",
