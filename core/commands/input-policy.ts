@@ -22,7 +22,7 @@ export async function judgeInput(
   const judgements = await Promise.all(
     commands.map((command) => policy[isInnerShell ? "judge" : "judgeTyped"](command, level, place)),
   );
-  const unread = (reason: string): number => judgements.push(judgementOf("high", reason, level));
+  const unread = (reason: string): void => void judgements.push(judgementOf("high", reason, level));
   if (isInnerShell && REWRITES.test(`${line?.text.slice(-1) ?? ""}${text}`))
     unread("makes a shell recall, complete or edit its line, so the result cannot be read");
   if (isInnerShell && !line && session.typing.unfinished !== "nothing")

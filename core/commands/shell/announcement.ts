@@ -1,8 +1,11 @@
+import { type ShellFamily, shellFamilyOf } from "../../plugin/local/shells.js";
 import { DIALECT_NAMES, type DialectName } from "./dialect.js";
 
 /** What a shell says of itself at a prompt. */
 export interface Announcement {
   readonly dialect: DialectName;
+  /** What its program's name makes it. That differs where `sh` is bash, as on macOS. */
+  readonly family: ShellFamily;
   readonly status: number;
   readonly pid: number;
   readonly home: string;
@@ -17,7 +20,17 @@ export function announcementOf([
   home = "",
   cwd = "",
   flags = "",
+  program = "",
 ]: readonly string[]): Announcement {
   const dialect = DIALECT_NAMES.find((known) => known === name) ?? "sh";
-  return { dialect, status: Number(status), pid: Number(pid), home, cwd, isInteractive: flags.includes("i") };
+  const family = shellFamilyOf(program) ?? dialect;
+  return {
+    dialect,
+    family,
+    status: Number(status),
+    pid: Number(pid),
+    home,
+    cwd,
+    isInteractive: flags.includes("i"),
+  };
 }

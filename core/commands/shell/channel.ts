@@ -76,10 +76,15 @@ export class Channel {
     this.#show();
   }
 
+  /** Ends the hiding, and drops what was hidden. */
+  drop(): void {
+    this.#veil = undefined;
+  }
+
   /** Drops what was hidden, and lets callers' input through again. */
   close(): void {
     const held = this.#held ?? [];
-    this.#veil = undefined;
+    this.drop();
     this.#held = undefined;
     this.#show();
     for (const deliver of held) deliver();

@@ -10,15 +10,16 @@ import { MARKER_FORMAT } from "./markers.js";
  *                                  start NONCE, then the command's own output, through `eval`
  *                                  end NONCE STATUS HOW, and reads on, so that no unread input reaches its prompt
  *   sends `release`
- *                                  left UNREAD, then at every prompt: prompt DIALECT STATUS PID HOME FOLDER
+ *                                  left UNREAD, then at every prompt: prompt DIALECT STATUS PID HOME FOLDER FLAGS NAME
  *
  * So a command's text never meets the line editor, and nothing is added to it. Each of the shell's reads has a
- * time limit, and each of agentd's replies does nothing if it comes too late and lands at the prompt.
+ * time limit, and each of agentd's replies does nothing if it comes too late and lands at the prompt. A line that
+ * is typed at the prompt must be short: with no line editor, macOS drops what goes past 1,024 bytes.
  */
 export interface Dialect {
   /** A line to type. It says `ready`, and runs the `script` that is sent in reply. */
   loader(key: string): string;
-  /** Installs the functions, and says `installed`, with the fields of `prompt` and whether prompts will come. */
+  /** Installs the functions, and says `installed`, with the fields of `prompt`. */
   script(key: string, preface: string): string;
   /** The line to type for each command. */
   call(name: DialectName): string;

@@ -12,6 +12,9 @@ const STEPS: readonly (readonly [Step, thenWaitMs: number])[] = [
   ["kill", 400], ["suspend", 400], ["kill", 400], ["suspend", 400], ["kill", 400], ["suspend", 1000],
 ];
 
+/** After these, the shell may be back at its prompt without having reported the end. */
+const STEPS_TO_FIRST_KILL = 3;
+
 async function take(step: Step, { prompt, channel }: Shell, run: Run): Promise<void> {
   const job = step === "suspend" ? undefined : await prompt.foreground();
   if (run.phase !== "running") return;
@@ -26,7 +29,7 @@ async function take(step: Step, { prompt, channel }: Shell, run: Run): Promise<v
 /** Stops a command, ever more forcefully, and never its shell. Gives whether it has ended. */
 export async function interrupt(shell: Shell, run: Run): Promise<boolean> {
   for (const [index, [step, waitMs]] of STEPS.entries()) {
-    if (index === 3) abandonAtPrompt(shell, run, "the shell gave no exit code");
+    if (index === STEPS_TO_FIRST_KILL) abandonAtPrompt(shell, run, "the shell gave no exit code");
     // A backend that is out of reach now may be back for the next step.
     await Promise.allSettled([take(step, shell, run)]);
     if (await within(waitMs, run.ended, () => undefined)) return true;

@@ -33,8 +33,8 @@ export ${PAGERS.map((name) => `${name}=cat`).join(" ")}
 __agentd_listen() { { __agentd_r=$(${LISTEN}); } 3>&"$__agentd_fd"; }
 __agentd_decode() { __agentd_c=$(printf %b "$__agentd_c"); }
 __agentd_tell() {
-  printf '${markerFormat(key, "%s", "%s", "%s", "%s", "%s", "%s", "%s")}' \\
-    "$1" "$__agentd_is" "$2" "$$" "\${HOME-}" "\${PWD-}" "$-" >&"$__agentd_fd"
+  printf '${markerFormat(key, "%s", "%s", "%s", "%s", "%s", "%s", "%s", "%s")}' \\
+    "$1" "$__agentd_is" "$2" "$$" "\${HOME-}" "\${PWD-}" "$-" "$0" >&"$__agentd_fd"
 }
 __agentd_in() {
   __agentd_s=$? __agentd_c=
@@ -69,7 +69,10 @@ __agentd_prompt() {
   return "$__agentd_s"
 }`;
 
-/** Its `read` can do all that `stty` is otherwise needed for, which saves six processes a command. `printf -v` only fails where a variable is read-only. */
+/**
+ * From version 4, its `read` can do all that `stty` is otherwise needed for, which saves six processes a command.
+ * `printf -v` only fails where a variable is read-only.
+ */
 const BASH = `
 __agentd_is=bash __agentd_l=$'\\n'
 __agentd_decode() { printf -v __agentd_c %b "$__agentd_c"; }
@@ -103,7 +106,10 @@ __agentd_hook() {
   zshaddhistory_functions=(__agentd_history \${zshaddhistory_functions:#__agentd_history})
 }`;
 
-/** Its only hook is the prompt's text. A function there runs in a subshell, so arithmetic has to do the assigning, and a command forgets its own text as it begins. */
+/**
+ * Its only hook is the prompt's text. A function there runs in a subshell, so arithmetic has to do the assigning,
+ * and a command forgets its own text as it begins.
+ */
 const SH = `
 __agentd_once() { __agentd_s=$? __agentd_c=; return "$__agentd_s"; }
 __agentd_hook() {

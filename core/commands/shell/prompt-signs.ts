@@ -1,8 +1,8 @@
 import { basename } from "node:path";
+import { shellFamilyOf } from "../../plugin/local/shells.js";
 import { isRemoteShell } from "../../sessions/environment/default-shell.js";
 import type { InputState } from "../../terminal/emulator/emulator.js";
 
-const SHELLS = /^-?(ba|z|da|a|k|mk|fi)?sh$/;
 /** Programs that stand for a terminal elsewhere, so that their name says nothing of what reads it. */
 const RELAYS = /^(ssh|mosh-client|sudo|su|doas|script|podman|docker|kubectl|nsenter)$/;
 const TAKES_VALUE = /^(--rcfile|--init-file|--init-command|[-+][oO]|-C)$/;
@@ -27,7 +27,9 @@ export function readerOf(command: readonly string[]): Reader {
   const isOption = (arg: string, at: number): boolean =>
     TAKES_VALUE.test(args[at - 1] ?? "") ||
     (/^[-+]/.test(arg) && !/^(-[abd-zA-Z]*c[a-zA-Z]*|--command.*)$/.test(arg));
-  return SHELLS.test(name) && args.every(isOption) ? "shell" : "program";
+  const family = shellFamilyOf(name);
+  // Exec has no dialect for csh.
+  return family && family !== "csh" && args.every(isOption) ? "shell" : "program";
 }
 
 /** All that can be known, without typing anything, of what would read a session's input. */

@@ -1,7 +1,7 @@
-import { basename } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { deferred } from "../../api/deadline.js";
 import type { Foreground } from "../../plugin/backend.js";
+import { shellFamilyOf } from "../../plugin/local/shells.js";
 import type { Session } from "../../sessions/session.js";
 import { SEQUENCE } from "../../terminal/sequences.js";
 import type { Announcement } from "./announcement.js";
@@ -131,11 +131,10 @@ export class Prompt {
     const job = await this.foreground();
     const [program = ""] = job?.command ?? [];
     const foreground = job ? readerOf(job.command) : "unknown";
-    const { pid, dialect = "sh" } = this.announcement ?? {};
+    const { pid, family } = this.announcement ?? {};
+    // `exec` keeps the pid, so the name has to tell too. busybox's is no shell's.
     const isHookedShell =
-      foreground === "shell" &&
-      job?.pid === pid &&
-      (/(ba|z|fi)sh$/.exec(basename(program))?.[0] ?? "sh") === dialect;
+      foreground === "shell" && job?.pid === pid && (shellFamilyOf(program) ?? "sh") === family;
     // A line that was typed ahead may have started another shell since the announcement.
     if (foreground === "shell" && job?.pid !== pid) this.#lines = -1;
     const signs: PromptSigns = {

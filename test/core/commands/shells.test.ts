@@ -1,7 +1,11 @@
-import { describe, expect, test } from "vitest";
+import { symlinkSync } from "node:fs";
+import { basename, delimiter, join } from "node:path";
+import { afterAll, describe, expect, test } from "vitest";
 import { sharedDaemon } from "../../support/daemon.js";
 import { BACKENDS, has } from "../../support/programs.js";
+import { makeFolder, removeFolder } from "../../support/scratch.js";
 import { bytesOnly, openShell } from "../../support/shells.js";
+import { BASH, IS_OLD_BASH } from "./bash.js";
 
 /** Each has a prompt of two lines with colour, an alias, and a hook of the user's own where the shell has any. */
 const RC_FILES = {
@@ -13,13 +17,23 @@ const RC_FILES = {
   ".shrc": "alias hi='echo hello'; PS1='top $?\n❯ '",
 };
 
+/** `sh` is bash on macOS and on many a Linux. */
+const links = makeFolder();
+const BASH_AS_SH = join(links, "sh");
+symlinkSync(BASH, BASH_AS_SH);
+afterAll(() => removeFolder(links));
+
+/** Those that AGENTD_TEST_SHELLS names, and macOS's own bash 3.2, which a newer one on PATH would hide. */
+const EXTRA_SHELLS =
+  process.env.AGENTD_TEST_SHELLS?.split(delimiter) ??
+  (process.platform === "darwin" ? ["/bin/bash", "/bin/sh"] : []);
+
 const SHELLS = [
-  { name: "bash", command: ["bash"] },
-  { name: "zsh", command: ["zsh"] },
-  { name: "fish", command: ["fish"] },
-  { name: "dash", command: ["dash"] },
-  { name: "busybox", command: ["busybox", "sh"] },
-].filter(({ name }) => name === "bash" || has(name));
+  ...[["bash"], ["zsh"], ["fish"], ["dash"], ["busybox", "sh"]].filter(
+    ([name]) => name === "bash" || has(name),
+  ),
+  ...EXTRA_SHELLS.map((path) => [path]),
+].map((command) => ({ name: command[0], command }));
 
 const daemon = sharedDaemon({
   backend: "pty",
@@ -27,15 +41,13 @@ const daemon = sharedDaemon({
 });
 
 describe.each(SHELLS)("$name, with the user's rc file", ({ name, command }) => {
-  const isFish = name === "fish";
+  const isFish = basename(name) === "fish";
   const open = (backend = "pty") => openShell(daemon, { command, backend }, RC_FILES);
 
   test.each([...BACKENDS, "bytes"])(
     "gives exact output and statuses, and keeps its prompt, on %s",
     async (backend) => {
       const shell = await open(backend);
-      // With no view of the processes, a shell that is slow to start cannot be told from one with an empty prompt.
-      if (backend === "bytes") await daemon.sees(shell.id, "❯");
       expect(await shell.exec("hi")).toMatchObject({ state: "done", output: "hello\n", exit_code: 0 });
       expect(await shell.exec("sh -c 'exit 7'")).toMatchObject({ output: "", exit_code: 7 });
       expect((await shell.exec(isFish ? "echo $status" : "echo $?")).output).toBe("7\n");
@@ -121,6 +133,35 @@ describe.each(SHELLS)("$name, with the user's rc file", ({ name, command }) => {
     expect((await shell.exec("ls | cat")).output).toBe("go\nkept\n");
   });
 });
+
+test.each([["bash"], [BASH_AS_SH]])(
+  "an agent may answer a question of the shell's own in %s",
+  async (program) => {
+    const { agent } = await openShell(daemon, { command: [program] });
+    const asking = await agent.start("printf 'Name: '; read -r name; echo \"<$name>\"", "Name: ");
+    // To another shell than exec's, a tab would mean completion, and need approval.
+    await agent.type("a\tb\r");
+    expect(await agent.client.approvals.list()).toEqual([]);
+    expect((await agent.ended(asking)).output).toContain("<a\tb>");
+  },
+);
+
+test.skipIf(IS_OLD_BASH).each([...BACKENDS, "bytes"])(
+  "a first prompt that comes after the first exec was typed is shown, on %s",
+  async (backend) => {
+    // As fish does, it turns on bracketed paste before it draws. Here the drawing waits for input.
+    const slowStart = `printf '\\033[?2004h'; until read -t 0; do :; done`;
+    const shell = await openShell(
+      daemon,
+      { command: ["bash"], backend },
+      { ".bashrc": `PS1='$ '; ${slowStart}` },
+    );
+    await shell.exec("echo one");
+    await expect
+      .poll(async () => (await daemon.sessions.screen(shell.id)).text)
+      .toMatch(/^\$ echo one\none\n\$ ?$/);
+  },
+);
 
 test.skipIf(!has("fish"))("exec follows a person into another shell, and back", async () => {
   const shell = await openShell(daemon, {}, RC_FILES);
