@@ -10,9 +10,7 @@ const COMMAND_MS = 10_000;
 /** A server hands its own environment to every pane, so it gets only these. */
 const SERVER_VARIABLES = ["PATH", "HOME", "USER", "LOGNAME", "SHELL", "TERMINFO", "TERMINFO_DIRS"];
 const INSTALL_HINT =
-  process.platform === "darwin"
-    ? "Install it with `brew install tmux`."
-    : "Install it with your package manager, such as `apt install tmux`.";
+  "Install it with your package manager, such as `apt install tmux` or `brew install tmux`.";
 
 function configOf({ historyLimit }: Options): string {
   return `# Written by agentd, for its own tmux servers.

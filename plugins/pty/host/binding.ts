@@ -1,4 +1,4 @@
-import { accessSync, chmodSync, constants } from "node:fs";
+import { accessSync, chmodSync, constants, existsSync } from "node:fs";
 import { createRequire } from "node:module";
 import { dirname, resolve } from "node:path";
 
@@ -21,12 +21,13 @@ export function loadBinding(): { binding: Binding; helper: string } {
   const loader = require.resolve("node-pty/lib/utils.js");
   const { module: binding, dir }: { module: Binding; dir: string } = require(loader).loadNativeModule("pty");
   const helper = resolve(dirname(loader), dir, "spawn-helper");
-  if (process.platform === "darwin") ensureExecutable(helper);
+  ensureExecutable(helper);
   return { binding, helper };
 }
 
-/** npm can install the macOS helper without its run bit. */
-function ensureExecutable(path: string): void {
+/** Only macOS has the helper, which npm can install without its run bit. */
+export function ensureExecutable(path: string): void {
+  if (!existsSync(path)) return;
   try {
     accessSync(path, constants.X_OK);
   } catch {

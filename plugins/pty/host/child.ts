@@ -19,6 +19,7 @@ export interface ChildListener {
 
 export type Spawn = (program: Program, listener: ChildListener) => Child;
 
+/** As in `agentd/plugin`, which the host does not import, so as to stay small. */
 export function errnoOf(error: unknown): unknown {
   return Object(error).code;
 }

@@ -2,12 +2,17 @@ import { closeSync, constants, openSync, readSync } from "node:fs";
 import type { SocketConstructorOpts } from "node:net";
 import { constants as os } from "node:os";
 import { ReadStream } from "node:tty";
-import { loadBinding } from "./binding.js";
+import type { Program } from "../protocol.js";
+import { type Binding, loadBinding } from "./binding.js";
 import { errnoOf, type Spawn } from "./child.js";
 import { PtyWriter } from "./pty-writer.js";
 
 /** A background job may go on printing after the exit; a pty itself holds far less than this. */
 const MOST_DRAINED = 1024 * 1024;
+/** For the user and the group. */
+const SAME_ID = -1;
+const LIMITS_HINT =
+  "The system may be at its limit on terminals (kernel.pty.max on Linux, kern.tty.ptmx_max on macOS), processes or open files.";
 
 const { binding, helper } = loadBinding();
 const buffer = Buffer.allocUnsafe(64 * 1024);
@@ -16,7 +21,7 @@ function signalName(number: number): string {
   return Object.entries(os.signals).find(([, value]) => value === number)?.[0] ?? `SIG${number}`;
 }
 
-/** Reads what the pty holds now. */
+/** Reads what the pty holds now. Once it is hung up, Linux gives EIO, and macOS the end of the file. */
 function drain(fd: number, output: (bytes: Buffer) => void): void {
   try {
     for (let total = 0, length = 1; length > 0 && total < MOST_DRAINED; total += length) {
@@ -42,27 +47,26 @@ function holdOpen(path: string): () => void {
   }
 }
 
-export const spawnInPty: Spawn = ({ command: [file = "", ...args], cwd, env, cols, rows }, listener) => {
+function fork(
+  { command: [file = "", ...args], cwd, env, cols, rows }: Program,
+  onExit: (code: number, signal: number) => void,
+): ReturnType<Binding["fork"]> {
   const pairs = Object.entries(env).map(([name, value]) => `${name}=${value}`);
-  const { fd, pid, pty } = binding.fork(
-    file,
-    args,
-    pairs,
-    cwd,
-    cols,
-    rows,
-    -1,
-    -1,
-    true,
-    helper,
-    (code, signal) => {
-      writer.close();
-      if (!reader.destroyed) drain(fd, listener.output);
-      reader.destroy();
-      letGo();
-      listener.exited(signal ? null : code, signal ? signalName(signal) : null);
-    },
-  );
+  try {
+    return binding.fork(file, args, pairs, cwd, cols, rows, SAME_ID, SAME_ID, true, helper, onExit);
+  } catch (cause) {
+    throw new Error(`no terminal could be opened (${Object(cause).message}). ${LIMITS_HINT}`, { cause });
+  }
+}
+
+export const spawnInPty: Spawn = (program, listener) => {
+  const { fd, pid, pty } = fork(program, (code, signal) => {
+    writer.close();
+    if (!reader.destroyed) drain(fd, listener.output);
+    reader.destroy();
+    letGo();
+    listener.exited(signal ? null : code, signal ? signalName(signal) : null);
+  });
 
   const letGo = holdOpen(pty);
   const writer = new PtyWriter(fd);

@@ -47,7 +47,12 @@ export function windowsOf(listing: string, serverPid: number): Window[] {
     const [pane = "", pid, dead, zoomed, retitled, session, leader, ourPid] = rest;
     if (Number(server) !== serverPid) continue;
     const window = windows.get(id) ?? {
-      ...{ id, layout: parseLayout(layout), zoomedPane: undefined, borders, formerBorders, tmuxVersion },
+      id,
+      layout: parseLayout(layout),
+      zoomedPane: undefined,
+      borders,
+      formerBorders,
+      tmuxVersion,
       panes: [],
       teammates: [],
     };
