@@ -18,7 +18,7 @@ import { type ExecProcess, endExec } from "./exec-process.js";
 import { startCompanion, startExec } from "./exec-start.js";
 import { type ContainerHandle, parseHandle } from "./handle.js";
 import { Notes } from "./notes.js";
-import { type Options, sessionOptionsSchema } from "./options.js";
+import { type Options, sessionOptionsSchema, withPathsFrom } from "./options.js";
 import type { Order } from "./order.js";
 
 type AnyProcess = ContainerProcess | ExecProcess;
@@ -35,9 +35,9 @@ export class DockerBackend implements Backend<AnyProcess> {
   readonly #notes: Notes;
   readonly #processes = new Map<string, AnyProcess>();
 
-  constructor({ name, options, stateDir, onClose }: SetupContext<Options>) {
+  constructor({ name, options, configDir, stateDir, onClose }: SetupContext<Options>) {
     this.name = name;
-    this.options = options;
+    this.options = withPathsFrom(configDir, options);
     this.engine = new Engine(options.host);
     this.#notes = new Notes(stateDir);
     onClose(() => {

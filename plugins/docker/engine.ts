@@ -9,7 +9,7 @@ import { engineError, Refusal } from "./engine-error.js";
 const API_MINOR = 44;
 const CALL_MS = 15_000;
 /** Below the core's limit on a probe, so that a silent engine is reported with its fix. */
-const GREETING_MS = 3000;
+const GREETING_MS = 10_000;
 const SUCCESS = { 200: true, 201: true, 204: true, 304: true };
 
 const minorSchema = z.string().transform((version) => Number(version.split(".")[1]));

@@ -1,4 +1,4 @@
-import { byteCount, z } from "agentd/plugin";
+import { byteCount, configuredPath, z } from "agentd/plugin";
 import { ADDRESS, ADDRESS_FORMS } from "./address.js";
 
 // Images and containers are named in the paths of requests, so neither may hold `..`, `?` or `%`.
@@ -8,6 +8,7 @@ const image = z
 const container = z.string().regex(/^[a-z\d][\w.-]*$/i, "expected a container's name or id");
 const user = z.string().regex(/^[\w.-]+(:[\w.-]+)?$/, 'expected a user, such as "node" or "1000:1000"');
 const absolutePath = z.string().regex(/^\/[^\0]*$/, "must be an absolute path");
+const path = z.string().min(1);
 const pull = z.enum(["missing", "always", "never"]);
 const mount = z.strictObject({
   source: absolutePath,
@@ -23,11 +24,11 @@ export const optionsSchema = z.strictObject({
   memory: byteCount.prefault("2g"),
   cpus: z.number().positive().default(2),
   pids: z.int().positive().default(1024),
-  mounts: z.array(mount).default([]),
+  mounts: z.array(mount.extend({ source: path })).default([]),
   allow: z
     .strictObject({
       images: z.array(z.string().min(1)).optional(),
-      mounts: z.array(absolutePath).optional(),
+      mounts: z.array(path).optional(),
       containers: z.array(z.string().min(1)).optional(),
     })
     .default({}),
@@ -53,3 +54,14 @@ export const sessionOptionsSchema = z
 export type Options = z.output<typeof optionsSchema>;
 export type SessionOptions = z.output<typeof sessionOptionsSchema>;
 export type Mount = z.output<typeof mount>;
+
+/** The options with each path on the daemon's machine made absolute. */
+export function withPathsFrom(configDir: string, options: Options): Options {
+  const { mounts, allow } = options;
+  const absolute = (path: string): string => configuredPath(path, configDir);
+  return {
+    ...options,
+    mounts: mounts.map((mount) => ({ ...mount, source: absolute(mount.source) })),
+    allow: { ...allow, mounts: allow.mounts?.map(absolute) },
+  };
+}

@@ -27,7 +27,8 @@ import { createObjects, failedStart, untilBegun, untilRunning } from "./start.js
 import { readTemplate } from "./template.js";
 import type { Place } from "./terminal-link.js";
 
-const PROBE_MS = 3000;
+/** Below the core's limit on a probe, so that a silent cluster is reported with its fix. */
+const PROBE_MS = 10_000;
 
 type Address = Pick<Target, "server" | "namespace">;
 const describe = ({ server, namespace }: Address): string => `namespace ${namespace} at ${server}`;
@@ -77,7 +78,7 @@ export class KubernetesBackend implements Backend<PodProcess | CompanionProcess>
     const handle: CompanionHandle = { version: 1, server, namespace, session: launch.id, parent };
     const { cluster, watch } = await this.#connectTo(handle);
     const pod = watch.follow(nameOf(parent));
-    const keepaliveMs = this.context.options.keepaliveSeconds * 1000;
+    const { keepaliveMs } = this.context.options;
     const place = { cluster, pod, keepaliveMs, notes: this.#notes, closing: this.#closing.signal };
     const process = new CompanionProcess(handle, place, sink);
     await process.start(launch);
@@ -102,7 +103,7 @@ export class KubernetesBackend implements Backend<PodProcess | CompanionProcess>
     };
 
     const pod = watch.follow(nameOf(launch.id));
-    const late = AbortSignal.timeout(Math.ceil(options.startTimeoutSeconds * 1000));
+    const late = AbortSignal.timeout(options.startTimeoutMs);
     const signal = AbortSignal.any([launch.abort, late, this.#closing.signal]);
     let process: PodProcess | undefined;
     try {
@@ -118,7 +119,7 @@ export class KubernetesBackend implements Backend<PodProcess | CompanionProcess>
       const isLate = late.aborted && !isAgentdError(error);
       // Even a creation that seemed to fail may have been stored.
       await this.#removal.remove(cluster, pod.name);
-      throw isLate ? failedStart(`after ${options.startTimeoutSeconds} s, ${waitedFor}`) : error;
+      throw isLate ? failedStart(`after ${options.startTimeoutMs / 1000} s, ${waitedFor}`) : error;
     }
   }
 
@@ -186,7 +187,7 @@ export class KubernetesBackend implements Backend<PodProcess | CompanionProcess>
 
   #track(session: string, place: Omit<Place, "keepaliveMs">, sink: Sink): PodProcess {
     this.#closing.signal.throwIfAborted();
-    const keepaliveMs = this.context.options.keepaliveSeconds * 1000;
+    const { keepaliveMs } = this.context.options;
     const process = new PodProcess(session, { ...place, keepaliveMs }, this.#removal, sink);
     this.#processes.add(process);
     void process.link.over.then(() => this.#processes.delete(process));

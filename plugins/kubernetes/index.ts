@@ -1,6 +1,6 @@
 import { definePlugin } from "agentd/plugin";
 import { KubernetesBackend } from "./backend.js";
-import { optionsSchema } from "./options.js";
+import { optionsSchema, withPathsFrom } from "./options.js";
 
 export default definePlugin({
   name: "kubernetes",
@@ -16,5 +16,7 @@ export default definePlugin({
     persistence: true,
     exit_status: true,
   }),
-  setup: (context) => ({ backend: new KubernetesBackend(context) }),
+  setup: (context) => ({
+    backend: new KubernetesBackend({ ...context, options: withPathsFrom(context.configDir, context.options) }),
+  }),
 });

@@ -86,7 +86,7 @@ function sessionContainer({ launch, template, image, workspace }: Plan): Contain
     resources: limited(base.resources, launch.limits),
     ...(workspace && {
       workingDir: claim ? MOUNT.mountPath : `${MOUNT.mountPath}/${CLONE}`,
-      volumeMounts: [...base.volumeMounts, { ...MOUNT, subPath: claim?.subPath, readOnly: claim?.readOnly }],
+      volumeMounts: [...base.volumeMounts, { ...MOUNT, subPath: claim?.folder, readOnly: claim?.readonly }],
     }),
   };
 }

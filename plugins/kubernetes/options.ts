@@ -1,7 +1,6 @@
-import { isAbsolute } from "node:path";
-import { z } from "agentd/plugin";
+import { configuredPath, z } from "agentd/plugin";
 
-const file = z.string().refine(isAbsolute, "expected an absolute path");
+const file = z.string().min(1);
 const image = z.string().regex(/^\S+$/, 'expected an image, such as "node:22"');
 const objectName = z
   .string()
@@ -11,8 +10,8 @@ const workspaceSchema = z.union(
   [
     z.strictObject({
       claim: objectName,
-      subPath: z.string().min(1).optional(),
-      readOnly: z.boolean().optional(),
+      folder: z.string().min(1).optional(),
+      readonly: z.boolean().optional(),
     }),
     z.strictObject({
       git: z.string().min(1),
@@ -22,7 +21,7 @@ const workspaceSchema = z.union(
         .optional(),
     }),
   ],
-  { error: "expected { claim, subPath?, readOnly? } or { git, ref? }" },
+  { error: "expected { claim, folder?, readonly? } or { git, ref? }" },
 );
 
 /** A request's `options`. Each replaces the config's. */
@@ -41,9 +40,15 @@ export const optionsSchema = z.strictObject({
   workspace: workspaceSchema.optional(),
   gitImage: image.optional(),
   enforcesNetworkPolicy: z.boolean().default(false),
-  startTimeoutSeconds: z.number().positive().max(86_400).default(300),
-  keepaliveSeconds: z.number().positive().max(3600).default(20),
+  startTimeoutMs: z.int().positive().max(86_400_000).default(300_000),
+  keepaliveMs: z.int().positive().max(3_600_000).default(20_000),
 });
 
 export type Options = z.output<typeof optionsSchema>;
 export type Workspace = z.output<typeof workspaceSchema>;
+
+/** The options with each path on the daemon's machine made absolute. */
+export function withPathsFrom(configDir: string, options: Options): Options {
+  const absolute = (path: string | undefined) => path && configuredPath(path, configDir);
+  return { ...options, kubeconfig: absolute(options.kubeconfig), podTemplate: absolute(options.podTemplate) };
+}

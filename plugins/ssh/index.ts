@@ -2,7 +2,7 @@ import { definePlugin } from "agentd/plugin";
 import { SshBackend } from "./backend.js";
 import { Hosts } from "./hosts/hosts.js";
 import { Ledger } from "./ledger.js";
-import { optionsSchema } from "./options.js";
+import { optionsSchema, withPathsFrom } from "./options.js";
 import { routesOf } from "./routes.js";
 
 export default definePlugin({
@@ -16,8 +16,8 @@ export default definePlugin({
     persistence: true,
     exit_status: true,
   },
-  setup({ options, stateDir, log, onClose }) {
-    const hosts = new Hosts(options);
+  setup({ options, configDir, stateDir, log, onClose }) {
+    const hosts = new Hosts(withPathsFrom(configDir, options));
     onClose(() => hosts.close());
     const backend = new SshBackend(hosts, new Ledger(stateDir), log);
     backend.sweep().catch((err: unknown) => log.warn({ err }, "the ledger of sessions could not be read"));

@@ -1,8 +1,8 @@
 import { homedir, userInfo } from "node:os";
 import { join } from "node:path";
+import { configuredPath } from "agentd/plugin";
 import type { Options } from "../options.js";
 import { type Settings, SshConfig } from "./ssh-config.js";
-import { pathFrom } from "./user-files.js";
 
 const DEFAULT_KEYS = ["id_ed25519", "id_ecdsa", "id_rsa"];
 const MOST_JUMPS = 8;
@@ -40,8 +40,7 @@ const listOf = (value: string | number | undefined): string[] | undefined =>
 
 /** Looks a host up in agentd's config, and then in the ssh config. */
 export function destinationOf(name: string, options: Options): Destination {
-  const folder = pathFrom(homedir(), options.sshFolder);
-  const config = new SshConfig(folder);
+  const config = new SshConfig(options.sshFolder);
 
   function resolve(name: string, first: Settings, depth: number): Destination {
     if (depth > MOST_JUMPS) throw new Error(`the jump hosts of "${name}" go round in a circle; correct them`);
@@ -56,7 +55,7 @@ export function destinationOf(name: string, options: Options): Destination {
     if (settings.proxycommand && settings.proxycommand[0] !== "none")
       throw new Error(`"${name}" has a ProxyCommand, which agentd does not run; use ProxyJump`);
     const jumps = settings.proxyjump?.[0] ?? "none";
-    return { ...endpointOf(name, settings, folder, options), via: lastOf(jumps, depth) };
+    return { ...endpointOf(name, settings, options), via: lastOf(jumps, depth) };
   }
 
   /** In `a,b` the last hop is reached through those before it, and the first as its own settings say. */
@@ -76,8 +75,7 @@ export function destinationOf(name: string, options: Options): Destination {
 function endpointOf(
   name: string,
   settings: Settings,
-  folder: string,
-  options: Options,
+  { sshFolder: folder, identityAgent }: Options,
 ): Omit<Destination, "via"> {
   const hostname = (settings.hostname?.[0]?.replaceAll("%h", name) ?? name).toLowerCase();
   const user = settings.user?.[0] ?? localUser();
@@ -100,10 +98,10 @@ function endpointOf(
       (whole, token, variable) => tokens[token] ?? process.env[variable] ?? whole,
     );
   const paths = (given: string[] | undefined, usual: string[]): string[] =>
-    given?.filter((path) => path !== "none").map((path) => pathFrom(homedir(), expand(path))) ?? usual;
+    given?.filter((path) => path !== "none").map((path) => configuredPath(expand(path), homedir())) ?? usual;
 
   const agent = settings.identityagent?.[0] ?? "SSH_AUTH_SOCK";
-  const usualAgent = options.agent ?? process.env.SSH_AUTH_SOCK;
+  const usualAgent = identityAgent ?? process.env.SSH_AUTH_SOCK;
   return {
     name,
     hostname,

@@ -1,4 +1,3 @@
-import { homedir } from "node:os";
 import { AgentdError, type Availability, isAgentdError, messageOf, shellLine, within } from "agentd/plugin";
 import { type Address, folderOf, type Handle } from "../handle.js";
 import { type HostOptions, type Options, UNLISTED_HOST } from "../options.js";
@@ -6,10 +5,9 @@ import { dial, type Login } from "../transport/dial.js";
 import { Pool } from "../transport/pool.js";
 import { destinationOf } from "./destination.js";
 import { SshConfig } from "./ssh-config.js";
-import { pathFrom } from "./user-files.js";
 
 /** Less than the core gives a probe, so that the answer can name the host. */
-const CHECK_MS = 4000;
+const CHECK_MS = 8000;
 
 const textOf = ({ user, hostname, port }: Address): string => `${user}@${hostname} port ${port}`;
 
@@ -36,7 +34,7 @@ export class Hosts {
   }
 
   names(): string[] {
-    const { names } = new SshConfig(pathFrom(homedir(), this.options.sshFolder));
+    const { names } = new SshConfig(this.options.sshFolder);
     return [...new Set([...this.#listed, ...names])];
   }
 

@@ -1,6 +1,7 @@
 import { join } from "node:path";
+import { configuredPath } from "agentd/plugin";
 import { fitsList } from "./patterns.js";
-import { pathFrom, pathsLike, textIn } from "./user-files.js";
+import { pathsLike, textIn } from "./user-files.js";
 
 // biome-ignore format: a list
 const KEYWORDS = [
@@ -47,7 +48,7 @@ function linesOf(path: string, folder: string, outer: readonly Line[], depth: nu
     if (line.keyword === "host" || line.keyword === "match") under = [...outer, line];
     if (line.keyword !== "include") return line;
     return line.args
-      .flatMap((pattern) => pathsLike(pathFrom(folder, pattern)))
+      .flatMap((pattern) => pathsLike(configuredPath(pattern, folder)))
       .flatMap((included) => linesOf(included, folder, under, depth + 1));
   });
 }

@@ -1,6 +1,5 @@
 import { readdirSync, readFileSync, statSync } from "node:fs";
-import { homedir } from "node:os";
-import { join, resolve } from "node:path";
+import { join } from "node:path";
 import { errnoOf } from "agentd/plugin";
 import { fits } from "./patterns.js";
 
@@ -16,14 +15,6 @@ function unlessMissing<T>(read: () => T): T | undefined {
 /** A file's text, or undefined if there is no such file. */
 export function textIn(path: string): string | undefined {
   return unlessMissing(() => new TextDecoder().decode(readFileSync(path)));
-}
-
-/** An absolute path, from one that may start with `~` or be relative to `folder`. */
-export function pathFrom(folder: string, path: string): string {
-  return resolve(
-    folder,
-    path.replace(/^~(?=\/|$)/, () => homedir()),
-  );
 }
 
 /** The paths that an absolute one with wildcards stands for, in order, less the folders. */

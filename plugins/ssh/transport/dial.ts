@@ -86,8 +86,8 @@ export async function dial(to: Destination, options: Options, closing: AbortSign
   void jump?.ended.then((why) => fail(new Error(`jump host "${to.via?.name}": ${why}`)));
 
   const timer = setTimeout(
-    () => fail(new Error(`no answer within ${options.connectSeconds} s`)),
-    options.connectSeconds * 1000,
+    () => fail(new Error(`no answer within ${options.connectTimeoutMs / 1000} s`)),
+    options.connectTimeoutMs,
   );
   closing.addEventListener("abort", end);
   try {
@@ -104,14 +104,14 @@ export async function dial(to: Destination, options: Options, closing: AbortSign
         return !refusal;
       },
       readyTimeout: 0,
-      keepaliveInterval: options.keepaliveSeconds * 1000,
+      keepaliveInterval: options.keepaliveMs,
       keepaliveCountMax: MISSED_KEEPALIVES,
     });
     await orFail(new Promise<void>((resolve) => client.once("ready", resolve)));
     const link = socket;
     const confirm = async (): Promise<void> => {
-      if (await isAnswering(client, link, options.answerSeconds * 1000)) return;
-      fail(new Error(`no answer within ${options.answerSeconds} s`));
+      if (await isAnswering(client, link, options.answerTimeoutMs)) return;
+      fail(new Error(`no answer within ${options.answerTimeoutMs / 1000} s`));
     };
     return { client, ended, confirm: () => confirm().catch(fail), end };
   } catch (error) {

@@ -75,10 +75,10 @@ export class Pool {
   }
 
   #grow(): Promise<void> {
-    const { channelsPerConnection, idleSeconds } = this.options;
+    const { channelsPerConnection, idleTimeoutMs } = this.options;
     this.#dialling ??= this.dial(this.#closing.signal)
       .then((login) => {
-        this.#connections.push(new Connection(login, channelsPerConnection, idleSeconds * 1000));
+        this.#connections.push(new Connection(login, channelsPerConnection, idleTimeoutMs));
         if (this.isClosed) this.close();
       })
       .finally(() => {

@@ -85,7 +85,7 @@ describe("an attach", () => {
 
   test("is kept alive while idle, and replaced when it stalls", async () => {
     const { options, api } = await ownCluster();
-    const run = await openBackend({ ...options, keepaliveSeconds: 0.2 }).start(ECHO);
+    const run = await openBackend({ ...options, keepaliveMs: 200 }).start(ECHO);
     const [socket] = api.sockets.clients;
     await Promise.race([once(socket, "ping"), once(socket, "close")]);
     socket.pause();

@@ -74,7 +74,7 @@ describe("a session's objects", () => {
 describe("the workspace", () => {
   test("is a claim", async () => {
     const { options, node } = await ownCluster();
-    const run = await openBackend({ ...options, workspace: { claim: "work", subPath: "a" } }).start(
+    const run = await openBackend({ ...options, workspace: { claim: "work", folder: "a" } }).start(
       "echo kept >note",
     );
     await run.ends();
@@ -124,7 +124,7 @@ describe("a pod that cannot be scheduled", () => {
 
   test("fails at the time limit", async () => {
     const { options } = await ownCluster();
-    const { start } = openBackend({ ...options, podTemplate: unplaceable(), startTimeoutSeconds: 0.01 });
+    const { start } = openBackend({ ...options, podTemplate: unplaceable(), startTimeoutMs: 10 });
     await expect(start(ECHO)).rejects.toThrow("after 0.01 s, waiting for a node");
   });
 });

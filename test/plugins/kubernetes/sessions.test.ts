@@ -66,7 +66,7 @@ test.each([
   [{ options: { workspace: { claim: "a", git: "b" } } }, "workspace"],
   [{ options: { workspace: { git: "/no/such/repository" } } }, /clone step failed.*does not exist/],
   [{ options: { workspace: { git: "x", ref: "--upload-pack=x" } } }, "ref"],
-  [{ options: { workspace: { claim: "a", subPath: "../b" } } }, /422.*subPath/],
+  [{ options: { workspace: { claim: "a", folder: "../b" } } }, /422.*subPath/],
   [{ env: { "a.b": "c" } }, '"a.b" cannot be passed'],
   [{ limits: { pids: 10 } }, "no process limit"],
   [{ limits: { cpus: 0.001 } }, "below 0.01"],

@@ -96,7 +96,7 @@ test("a stuck login program runs once, and starts that give up on it say what to
   const args = ["-c", 'echo run >> "$0"; while [ -e "$0" ]; do sleep 0.1; done', runs];
   config.users[0].user = { exec: { apiVersion: "client.authentication.k8s.io/v1", command: "sh", args } };
   writeFileSync(options.kubeconfig, JSON.stringify(config));
-  const { start } = openBackend({ ...options, startTimeoutSeconds: 0.2 });
+  const { start } = openBackend({ ...options, startTimeoutMs: 200 });
   const stuck = { message: expect.stringContaining("login"), hint: expect.stringContaining("kubectl") };
   await Promise.all([1, 2].map(() => expect(start(ECHO)).rejects.toMatchObject(stuck)));
   await expect.poll(() => existsSync(runs) && readFileSync(runs, "utf8")).toBe("run\n");

@@ -35,6 +35,7 @@ export function openBackend(options: object, stateDir = scratch()) {
   const { backend } = plugin.setup({
     options: plugin.options.parse(options),
     stateDir,
+    configDir: stateDir,
     log: { debug() {}, warn() {} },
     onClose: (cleanup) => cleanups.push(cleanup),
   });

@@ -27,7 +27,7 @@ describe.skipIf(!has("sshd"))("reaching a host", () => {
     const config = `${files.config ?? ""}\nHost box\nHostName 127.0.0.1\nPort ${sshd.host.port}\n`;
     const sshFolder = scratch({ known_hosts: `[127.0.0.1]:* ${sshd.hostKeys.ed25519}`, ...files, config });
     const daemon = await startDaemon({
-      plugins: { ssh: { options: { sshFolder, agent: false, ...options } } },
+      plugins: { ssh: { options: { sshFolder, identityAgent: false, ...options } } },
     });
     return { daemon, sshFolder };
   }
@@ -62,7 +62,7 @@ describe.skipIf(!has("sshd"))("reaching a host", () => {
 
   test("a key with a passphrase is named, and an agent's key gets in", async () => {
     const socket = join(scratch(), "agent");
-    const { daemon, sshFolder } = await withFiles({}, { agent: socket });
+    const { daemon, sshFolder } = await withFiles({}, { identityAgent: socket });
     appendFileSync(sshd.authorizedKeys, `${makeKey(join(sshFolder, "id_ecdsa"), "ecdsa", "a passphrase")}\n`);
     expect(await hostReport(daemon)).toMatchObject({
       reachable: false,
@@ -136,7 +136,7 @@ describe.skipIf(!has("sshd"))("reaching a host", () => {
     const agent = join(folder, "agent");
     await startAgent(agent, [...others.map((path) => readFileSync(path)), key()]);
     const reaches = async (file: string) => {
-      const { daemon } = await withFiles({ config: `IdentitiesOnly yes\nIdentityFile ${file}` }, { agent });
+      const { daemon } = await withFiles({ config: `IdentitiesOnly yes\nIdentityFile ${file}` }, { identityAgent: agent });
       return (await hostReport(daemon)).reachable;
     };
     expect(await reaches(join(sshd.sshFolder, "id_ed25519.pub"))).toBe(true);

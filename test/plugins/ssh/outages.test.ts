@@ -86,7 +86,7 @@ describe.skipIf(!has("sshd") || !has("tmux"))("a link that fails", () => {
   });
 
   test("by a stall is found by keepalive, and an exit in the meantime keeps its status", async () => {
-    const { proxy, daemon, cwd, go } = await behindProxy({}, { keepaliveSeconds: 1 });
+    const { proxy, daemon, cwd, go } = await behindProxy({}, { keepaliveMs: 1000 });
     const { id } = await daemon.sh(`${UNTIL_GO}; echo after; exit 5`, { cwd });
     await daemon.sees(id, "before");
     proxy.stall();
@@ -154,7 +154,7 @@ describe.skipIf(!has("sshd") || !has("tmux"))("a link that fails", () => {
   test.each([1, 10])(
     "by a stall does not lose a stop, with %i channels to a connection",
     async (channelsPerConnection) => {
-      const options = { answerSeconds: 0.5, keepaliveSeconds: 600, channelsPerConnection };
+      const options = { answerTimeoutMs: 500, keepaliveMs: 600_000, channelsPerConnection };
       const { proxy, daemon } = await behindProxy({}, options);
       const { id } = await daemon.sh("cat");
       proxy.stall();
@@ -168,7 +168,7 @@ describe.skipIf(!has("sshd") || !has("tmux"))("a link that fails", () => {
   );
 
   test("by a stall shows in the hosts route", async () => {
-    const { proxy, daemon } = await behindProxy({}, { answerSeconds: 0.5, keepaliveSeconds: 600 });
+    const { proxy, daemon } = await behindProxy({}, { answerTimeoutMs: 500, keepaliveMs: 600_000 });
     expect(await hostReport(daemon)).toMatchObject({ reachable: true });
     proxy.stall();
     expect(await hostReport(daemon)).toMatchObject({ reachable: false, connections: 0 });

@@ -141,7 +141,7 @@ describe.skipIf(!has("sshd") || !has("tmux"))("sessions over ssh", () => {
   });
 
   test("30 sessions run on one host, over few connections, which expire when idle", async () => {
-    const daemon = await daemonFor(sshd, {}, { idleSeconds: 0.5 });
+    const daemon = await daemonFor(sshd, {}, { idleTimeoutMs: 500 });
     const sessions = await Promise.all(
       Array.from({ length: 30 }, () => daemon.sh('read -r line; echo "got $line"')),
     );

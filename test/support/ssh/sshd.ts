@@ -68,7 +68,7 @@ export async function startSshd(settings: string[] = []) {
 
   const host = { hostname: "127.0.0.1", port, user: userInfo().username };
   return {
-    options: { sshFolder, agent: false, hosts: { box: host } },
+    options: { sshFolder, identityAgent: false, hosts: { box: host } },
     host,
     home,
     sshFolder,
