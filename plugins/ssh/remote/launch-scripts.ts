@@ -8,8 +8,11 @@ set -g automatic-rename off
 set -s escape-time 10
 set -g window-style "fg=#e5e5e5,bg=#000000"`;
 
-/** Prints the process table, without which a session cannot be stopped. */
-export const PS = "ps -A -o pid= -o ppid= -o tty= -o stat= -o args=";
+/**
+ * Prints the process table, without which a session cannot be stopped. The heading widens its column:
+ * BusyBox would cut terminal 136,112 to 136,11, which is somebody else's.
+ */
+export const PS = "ps -A -o pid= -o ppid= -o tty=CONTROLLING_TTY -o stat= -o args=";
 
 /** The first process on a session's terminal, run in its folder. The process table is searched for this line. */
 export function keeperCommand({ session }: Handle): string {
@@ -49,6 +52,7 @@ function surroundings({ cwd = "~", env }: Launch): { enter: string; exports: str
   };
 }
 
+/** Where no locale is set it chooses one for UTF-8. Older releases of macOS have no C.UTF-8. */
 function launchScript(launch: Launch): string {
   const { enter, exports } = surroundings(launch);
   return `exec 2>&1
@@ -56,7 +60,10 @@ rm -f launch
 ${enter} || exit 126
 unset OLDPWD TMUX TMUX_PANE TERM_PROGRAM TERM_PROGRAM_VERSION
 ${exports}
-[ -n "$LC_ALL$LC_CTYPE$LANG" ] || export LANG=C.UTF-8
+[ -n "$LC_ALL$LC_CTYPE$LANG" ] || case $(uname 2>/dev/null) in
+(Darwin) export LANG=en_US.UTF-8 ;;
+(*) export LANG=C.UTF-8 ;;
+esac
 exec ${shellLine(launch.command)}`;
 }
 

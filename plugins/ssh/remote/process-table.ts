@@ -6,7 +6,7 @@ export interface RemoteProcess {
   readonly pid: number;
   readonly parent: number;
   readonly terminal: string;
-  /** As ps gives it: `T` first if it is stopped, and a `+` if it is in its terminal's foreground. */
+  /** As ps gives it: `T` first if it is stopped, and but for BusyBox's a `+` if it is in the foreground. */
   readonly state: string;
   readonly command: string;
 }
@@ -54,8 +54,25 @@ export function familyIn(text: string, handle: Handle, earlier: readonly RemoteP
   return { program: table.find(({ parent }) => parent === keeper?.pid), members: [...members] };
 }
 
+const nameOf = (signal: NodeJS.Signals): string => signal.replace(/^SIG|\W/g, "");
+
 /** Sends a signal. A process that has ended since it was listed is no failure. */
 export function signalling(signal: NodeJS.Signals, processes: readonly RemoteProcess[]): string {
   if (processes.length === 0) return ":";
-  return `kill -s ${signal.replace(/^SIG|\W/g, "")} ${processes.map(({ pid }) => pid).join(" ")} 2>/dev/null || :`;
+  return `kill -s ${nameOf(signal)} ${processes.map(({ pid }) => pid).join(" ")} 2>/dev/null || :`;
+}
+
+/**
+ * Signals the terminal's foreground job, or else the program. Where ps marks no such job, /proc may
+ * have its group, as the sixth field after the name.
+ */
+export function signallingJob(
+  signal: NodeJS.Signals,
+  program: RemoteProcess,
+  members: readonly RemoteProcess[],
+): string {
+  const job = members.filter(({ terminal, state }) => terminal === program.terminal && state.includes("+"));
+  if (job.length > 0) return signalling(signal, job);
+  return `read -r stat 2>/dev/null </proc/${program.pid}/stat && set -- \${stat##*) } &&
+[ "$6" -gt 1 ] && kill -${nameOf(signal)} "-$6" 2>/dev/null || ${signalling(signal, [program])}`;
 }

@@ -6,7 +6,7 @@ import type { Pool } from "../transport/pool.js";
 import { retry } from "../transport/retry.js";
 import { runScript } from "../transport/script.js";
 import { preparation, withdrawal } from "./launch-scripts.js";
-import { type Family, familyIn, listing, type RemoteProcess, signalling } from "./process-table.js";
+import { type Family, familyIn, listing, type RemoteProcess, signalling, signallingJob } from "./process-table.js";
 import { clearing, isUsableTmux } from "./tmux-scripts.js";
 
 /** The signals that end a session, and how long each is given to work. */
@@ -65,9 +65,11 @@ export class Site {
   async signal(signal: NodeJS.Signals): Promise<void> {
     const { program, members } = await this.family();
     if (!program) throw new AgentdError("session_not_running", "the session's program is not running");
-    const job = members.filter(({ terminal, state }) => terminal === program.terminal && state.includes("+"));
-    const isForJob = KEYBOARD_SIGNALS.has(signal) && job.length > 0;
-    await runScript(this.pool, signalling(signal, isForJob ? job : [program]));
+    const isForJob = KEYBOARD_SIGNALS.has(signal);
+    await runScript(
+      this.pool,
+      isForJob ? signallingJob(signal, program, members) : signalling(signal, [program]),
+    );
   }
 
   /** Ends the program and its children, ever more forcefully. */

@@ -12,9 +12,10 @@ export class DirectLink extends Link {
 
   async start({ cols, rows }: Size): Promise<void> {
     const { handle, pool } = this.site;
+    const advice = handle.tmux && "; if tmux is installed there, give its path as the host's option tmux";
     this.sink.log({
       kind: "warning",
-      text: `not persistent: without tmux 3.2 or later on "${handle.host}", it ends with its connection`,
+      text: `not persistent: without tmux 3.2 or later on "${handle.host}", it ends with its connection${advice}`,
     });
     // Single quotes around plain words mean the same in sh, fish and csh.
     const command = `exec sh -c 'cd && cd ${folderOf(handle)} && exec ${keeperCommand(handle)}'`;

@@ -1,5 +1,5 @@
 import { execFileSync } from "node:child_process";
-import { mkdirSync, readdirSync, readFileSync } from "node:fs";
+import { mkdirSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, onTestFinished, test } from "vitest";
 import type { TestDaemon } from "../../support/daemon.js";
@@ -50,7 +50,7 @@ describe.skipIf(!has("sshd") || !has("tmux"))("sessions over ssh", () => {
       await daemon.sees(id, "more:x.");
     });
 
-    test("stopping ends background jobs and detached children, and leaves no file", async () => {
+    test.runIf(process.platform === "linux")("on Linux, stopping ends background jobs and detached children, and leaves no file", async () => {
       const daemon = await daemonFor(sshd, { tmux });
       const { id } = await daemon.sh(
         'set -m; env -i nohup sleep 600 >/dev/null 2>&1 & a=$!; b=$(setsid sleep 600 >/dev/null 2>&1 & echo $!); echo "pids $$ $a $b."; wait',
@@ -110,6 +110,17 @@ describe.skipIf(!has("sshd") || !has("tmux"))("sessions over ssh", () => {
     await next.sessions.stop(companion.id);
     await expectAnswer(next, parent.id, "three");
     await expectAnswer(next, (await next.sh(script, { parent: parent.id })).id, "four");
+  });
+
+  test.each([
+    ["Linux", "C.UTF-8"],
+    ["Darwin", "en_US.UTF-8"],
+  ])("with no locale, a host that says %s gets %s", async (system, locale) => {
+    const bin = scratch();
+    writeFileSync(join(bin, "uname"), `#!/bin/sh\necho ${system}\n`, { mode: 0o755 });
+    const daemon = await daemonFor(sshd, { tmux: false });
+    const { id } = await daemon.sh('echo "<$LANG>"', { env: { PATH: `${bin}:/usr/bin:/bin`, LANG: "" } });
+    expect(await daemon.sees(id, /<.*>/)).toContain(`<${locale}>`);
   });
 
   test("a folder is taken from the remote home, and a fault in the request is named", async () => {

@@ -8,7 +8,7 @@ import { has } from "../../support/programs.js";
 import { scratch } from "../../support/scratch.js";
 
 const lookUp = (name: string, sshFolder: string, hosts = {}) =>
-  destinationOf(name, optionsSchema.parse({ sshFolder, hosts, agent: false }));
+  destinationOf(name, optionsSchema.parse({ sshFolder, hosts, identityAgent: false }));
 
 test.skipIf(!has("sshd"))("hosts resolve as OpenSSH resolves them", () => {
   const folder = scratch({
