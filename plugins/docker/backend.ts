@@ -10,7 +10,7 @@ import {
   z,
 } from "agentd/plugin";
 import { ContainerProcess } from "./container-process.js";
-import { LABELS, startContainer } from "./container-start.js";
+import { LABELS, nameOf, startContainer } from "./container-start.js";
 import { inspectContainer } from "./container-state.js";
 import type { Services } from "./docker-process.js";
 import { Engine } from "./engine.js";
@@ -23,7 +23,7 @@ import type { Order } from "./order.js";
 
 type AnyProcess = ContainerProcess | ExecProcess;
 
-const listSchema = z.array(z.object({ Id: z.string(), Labels: z.record(z.string(), z.string()) }));
+const listSchema = z.array(z.object({ Id: z.string(), Names: z.array(z.string()), Labels: z.record(z.string(), z.string()) }));
 
 /** Runs each session in a container of its own, or in one that is already running. */
 export class DockerBackend implements Backend<AnyProcess> {
@@ -92,9 +92,11 @@ export class DockerBackend implements Backend<AnyProcess> {
     const filters = encodeURIComponent(JSON.stringify({ label: [`${LABELS.owner}=${this.#notes.owner}`] }));
     const containers = await this.engine.json(`GET /containers/json?all=1&filters=${filters}`, listSchema);
     const { address: engine } = await this.engine.identity();
-    const own = containers.flatMap(({ Id: container, Labels }): ContainerHandle[] => {
+    const own = containers.flatMap(({ Id: container, Names, Labels }): ContainerHandle[] => {
       const session = Labels[LABELS.session];
-      return session ? [{ version: 1, kind: "container", session, engine, container }] : [];
+      // `docker commit` puts the labels into an image, and so on each container that anybody runs from it.
+      if (!session || !Names.includes(`/${nameOf(session)}`)) return [];
+      return [{ version: 1, kind: "container", session, engine, container }];
     });
     const execs = this.#notes.all().filter((note) => note.kind === "exec");
     return [...own, ...execs].map((handle) => ({ id: handle.session, handle }));

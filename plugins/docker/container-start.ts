@@ -8,6 +8,9 @@ import type { Order } from "./order.js";
 
 export const LABELS = { owner: "agentd.owner", session: "agentd.session" };
 
+/** The name of a session's own container. */
+export const nameOf = (session: string): string => `agentd-${session}`;
+
 const createdSchema = z.object({ Id: z.string(), Warnings: z.array(z.string()).nullish() });
 
 /** Creates and starts a session's container. A start that fails leaves none behind. */
@@ -16,7 +19,7 @@ export async function startContainer(services: Services, order: Order): Promise<
   const { id: session, cols, rows, abort } = order.launch;
   const spec = await containerSpec(engine, order, sink.progress);
   const { address } = await engine.identity();
-  const name = `agentd-${session}`;
+  const name = nameOf(session);
   const body = { ...spec, Labels: { [LABELS.owner]: notes.owner, [LABELS.session]: session } };
   abort.throwIfAborted();
 

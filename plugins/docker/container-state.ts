@@ -1,6 +1,6 @@
 import { type Exit, type Health, z } from "agentd/plugin";
 import type { Engine } from "./engine.js";
-import { tolerate } from "./engine-error.js";
+import { Refusal, tolerate } from "./engine-error.js";
 
 const MIB = 1024 * 1024;
 const LONGEST_DETAIL = 500;
@@ -32,9 +32,13 @@ const containerSchema = z.object({
 /** What the engine says of a container. */
 export type Container = z.output<typeof containerSchema>;
 
-/** Undefined if the engine has no such container. */
+/** Undefined if the engine says that it has no such container. A proxy's own 404 says nothing of it. */
 export function inspectContainer(engine: Engine, idOrName: string): Promise<Container | undefined> {
-  return engine.json(`GET /containers/${idOrName}/json`, containerSchema).catch(tolerate(404));
+  return engine.json(`GET /containers/${idOrName}/json`, containerSchema).catch((error: unknown) => {
+    if (error instanceof Refusal && error.status === 404 && /no such container/i.test(error.message))
+      return undefined;
+    throw error;
+  });
 }
 
 /** Gives a container that may be ending the time to be known as ended. */

@@ -72,10 +72,7 @@ export class ExecProcess extends DockerProcess {
     const closed = this.attachment.relay(socket);
     const announced = Promise.race([this.#firstLine.promise, closed.then(() => "")]);
     const line = await failAfter(FIRST_LINE_MS, announced, "the program did not start");
-    if (!/^\d+$/.test(line)) {
-      if (line) this.notes.remove(session);
-      throw startError(line, program);
-    }
+    if (!/^\d+$/.test(line)) throw startError(line, program);
     this.handle = { ...this.handle, leader: Number(line) };
     this.notes.write(session, this.handle);
     await this.resize(cols, rows);

@@ -49,6 +49,7 @@ export async function startCompanion(
   return openTerminal(services, order, container, parent.user, order.launch.cwd);
 }
 
+/** A start that fails leaves nothing running, or else a note for the next daemon. */
 async function openTerminal(
   services: Services,
   order: Order,
@@ -56,13 +57,13 @@ async function openTerminal(
   user: string,
   cwd: string | undefined,
 ): Promise<ExecProcess> {
-  const { engine } = services;
+  const { engine, notes } = services;
   const { launch } = order;
   const isTerminal = launch.stdio === "terminal";
   const exec = await createExec(engine, container.Id, {
     Cmd: [...ANNOUNCER, ...launch.command],
-    // Its processes are told from the container's others by this, so it must never be inherited.
-    Env: pairsOf({ ...launch.env, AGENTD_SESSION: launch.id }),
+    // An exec inherits the container's variables, and must never pass for its session or hold its token.
+    Env: pairsOf({ AGENTD_TOKEN: "", ...launch.env, AGENTD_SESSION: launch.id }),
     WorkingDir: cwd && posix.resolve("/", container.Config.WorkingDir, cwd),
     User: user,
     Tty: isTerminal,
@@ -79,7 +80,10 @@ async function openTerminal(
     return process;
   } catch (error) {
     process.letGo();
-    await process.stop().catch((cause: unknown) => order.warn(`it may be running: ${messageOf(cause)}`));
+    await process.stop().then(
+      () => notes.remove(launch.id),
+      (cause: unknown) => order.warn(`it may be running: ${messageOf(cause)}`),
+    );
     throw error;
   }
 }

@@ -1,7 +1,7 @@
 import type { Readable } from "node:stream";
 import { buffer } from "node:stream/consumers";
 import { z } from "agentd/plugin";
-import { type Api, type Call, isRefusal, REQUEST_MS, Refusal } from "./api.js";
+import { type Api, type Call, REQUEST_MS, Refusal } from "./api.js";
 import { Backoff } from "./backoff.js";
 import { OWNER_LABEL } from "./labels.js";
 import { CONTAINER, type Pod, podSchema } from "./pod.js";
@@ -131,11 +131,12 @@ async function* linesOf(stream: Readable): AsyncGenerator<string> {
   }
 }
 
+/** A proxy that has lost its way to the server answers 404 too, and that says nothing of a pod. */
 async function unlessMissing(call: Promise<unknown>): Promise<unknown> {
   try {
     return await call;
   } catch (error) {
-    if (isRefusal(error, 404)) return undefined;
+    if (error instanceof Refusal && error.reason === "NotFound") return undefined;
     throw error;
   }
 }

@@ -27,10 +27,13 @@ shift 3
 say begun
 exec "$@"`;
 
-/** A keyboard's signals go to the terminal's foreground job, whose group is the sixth field after the name. */
+/**
+ * A keyboard's signals go to the terminal's foreground job, whose group is the sixth field after the name.
+ * BusyBox's kill takes `--` for a bad pid, and fails after it has sent the signal.
+ */
 const SIGNALLER = `
 case $1 in INT | QUIT | TSTP)
-  stat=$(cat "/proc/$2/stat") && set -- "$1" "$2" \${stat##*) } && [ "$8" -gt 1 ] && kill -s "$1" -- "-$8" && exit
+  stat=$(cat "/proc/$2/stat") && set -- "$1" "$2" \${stat##*) } && [ "$8" -gt 1 ] && kill "-$1" "-$8" && exit
 esac
 kill -s "$1" "$2"`;
 

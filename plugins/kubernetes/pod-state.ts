@@ -4,8 +4,8 @@ import { CONTAINER, type ContainerStatus, type Pod } from "./pod.js";
 /** What a pod's status means for its session. */
 export type PodState =
   | { readonly phase: "pending"; readonly reason: string }
-  /** It cannot start unless someone changes something. */
-  | { readonly phase: "stuck"; readonly reason: string }
+  /** It cannot start unless someone changes something. `fault` is the kubelet's word for why. */
+  | { readonly phase: "stuck"; readonly reason: string; readonly fault: string }
   | { readonly phase: "running"; readonly health: Health; readonly node: string }
   | Ended;
 
@@ -100,8 +100,8 @@ function waitOf({ spec, status }: Pod): PodState {
     ({ state }) => state.waiting ?? [],
   );
   const fault = waits.find(({ reason = "" }) => STUCK.test(reason));
-  if (fault)
-    return { phase: PASSING.test(fault.message ?? "") ? "pending" : "stuck", reason: explain(fault) };
+  if (fault && PASSING.test(fault.message ?? "")) return pending(explain(fault));
+  if (fault?.reason) return { phase: "stuck", reason: explain(fault), fault: fault.reason };
   const step = status.initContainerStatuses.find(({ state }) => state.running);
   return pending(step ? `running its ${step.name} step` : `pulling and starting on ${spec.nodeName}`);
 }

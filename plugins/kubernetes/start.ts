@@ -45,7 +45,7 @@ async function reportSteps(pod: FollowedPod, sink: Sink, signal: AbortSignal): P
   for (let reported = ""; ; await pod.changes(signal)) {
     const { state } = pod;
     if (state.phase === "running") return;
-    if (state.phase === "stuck") throw failedStart(state.reason);
+    if (state.phase === "stuck") throw stuckStart(state.fault, state.reason);
     if (state.phase === "ended") throw failedStart(state.exit.reason ?? `it exited with ${state.exit.code}`);
     if (state.reason !== reported) sink.progress(state.reason);
     reported = state.reason;
@@ -69,6 +69,19 @@ export function launchError(fault: NonNullable<Heard["fault"]>, { cwd, command }
   return fault === "no-folder"
     ? new AgentdError("folder_not_found", `the pod has no folder ${cwd}`, { hint: IN_THE_POD })
     : new AgentdError("program_not_found", `the pod has no program ${command[0]}`, { hint: IN_THE_POD });
+}
+
+/** An image that cannot be had is the request's mistake, under the codes that Docker's has. */
+function stuckStart(fault: string, reason: string): AgentdError {
+  if (fault === "ErrImageNeverPull") {
+    return new AgentdError("image_not_found", `the pod's node does not have its image: ${reason}`, {
+      hint: "Load it there, or change imagePullPolicy in the pod template.",
+    });
+  }
+  if (!fault.includes("Image")) return failedStart(reason);
+  return new AgentdError("pull_failed", `the pull of the pod's image failed: ${reason}`, {
+    hint: "Check the name. If the registry needs a login, set imagePullSecrets in the pod template.",
+  });
 }
 
 export function failedStart(reason: string): AgentdError {

@@ -1,9 +1,12 @@
 import { execFileSync } from "node:child_process";
-import { mkdirSync } from "node:fs";
+import { mkdirSync, readdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { expect, test } from "vitest";
-import { daemonOn, ownStandIn, somebodysContainer } from "../../support/docker/engine.js";
+import { expect } from "vitest";
+import { busyboxFolder } from "../../support/busybox.js";
+import { startDaemon } from "../../support/daemon.js";
+import { daemonOn, ownStandIn, somebodysContainer, standInTest as test } from "../../support/docker/engine.js";
 import { isAlive, processesWith } from "../../support/processes.js";
+import { has } from "../../support/programs.js";
 import { scratch } from "../../support/scratch.js";
 
 const WHERE = 'echo "in $(pwd -P) as $$."; exec sleep 600';
@@ -66,4 +69,37 @@ test("a companion of an exec has its user and folder, and their variables are in
   expect(() => execFileSync("grep", ["-rqF", "-D", "skip", secret, stateDir])).toThrow(
     expect.objectContaining({ status: 1 }),
   );
+});
+
+test("a companion that is for people does not hold its parent's token", async () => {
+  const { options } = await ownStandIn();
+  const server = { publicUrl: "http://127.0.0.1:1" };
+  const daemon = await startDaemon({ server, plugins: { docker: { options } } });
+  const script = `echo "token <\${AGENTD_TOKEN:+held}>"; exec cat`;
+  const parent = await daemon.sh(script);
+  await daemon.sees(parent.id, "token <held>");
+  const { id } = await daemon.sh(script, { parent: parent.id, audience: "people" });
+  expect(await daemon.sees(id, /token <.*>/)).toContain("token <>");
+});
+
+test("a companion that fails to start leaves no note for the next daemon", async () => {
+  const { daemon, stateDir } = await setUp();
+  const bin = scratch();
+  // It ends before it has said anything, as when the connection is cut.
+  writeFileSync(join(bin, "sh"), '#!/bin/sh\ncase $2 in command*) exit ;; esac\nexec /bin/sh "$@"\n', { mode: 0o755 });
+  const parent = await daemon.sh("exec cat", { env: { PATH: `${bin}:${process.env.PATH}` } });
+  await expect(daemon.sessions.create({ parent: parent.id })).rejects.toThrow("sh did not start");
+  expect(readdirSync(join(stateDir, "plugins/docker/sessions"))).toEqual([expect.stringContaining(parent.id)]);
+});
+
+test.runIf(has("busybox"))("with only BusyBox, a companion's job is signalled, and it is stopped", async () => {
+  const { daemon } = await setUp();
+  const parent = await daemon.sh(WHERE, { env: { PATH: busyboxFolder() } });
+  const script = `trap : INT; sh -c 'echo begun; exec sleep 600'; ${WHERE}`;
+  const companion = await daemon.sh(script, { parent: parent.id });
+  await daemon.sees(companion.id, "begun");
+  await daemon.sessions.signal(companion.id, "SIGINT");
+  const places = [await placeOf(daemon, parent), await placeOf(daemon, companion)];
+  await daemon.sessions.stop(companion.id);
+  expect(places.map(({ pid }) => isAlive(pid))).toEqual([true, false]);
 });

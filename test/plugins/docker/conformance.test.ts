@@ -1,7 +1,7 @@
 import { conformanceChecks } from "agentd/conformance";
-import { expect, test } from "vitest";
+import { expect } from "vitest";
 import plugin from "../../../dist/plugins/docker/index.js";
-import { isRealEngine, sharedEngine } from "../../support/docker/engine.js";
+import { isRealEngine, sharedEngine, engineTest as test } from "../../support/docker/engine.js";
 
 /** The stand-in confines nothing. For these, containers.test.ts checks what the engine is asked for. */
 const NEEDS_A_REAL_ENGINE = ["resource_limits", "network_policy"];

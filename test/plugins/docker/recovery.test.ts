@@ -1,8 +1,8 @@
 import { cpSync } from "node:fs";
 import { join } from "node:path";
-import { afterAll, describe, expect, onTestFinished, test, vi } from "vitest";
+import { afterAll, describe, expect, onTestFinished, vi } from "vitest";
 import { sharedDaemon, startDaemon, type TestDaemon } from "../../support/daemon.js";
-import { daemonOn, ownStandIn, somebodysContainer } from "../../support/docker/engine.js";
+import { daemonOn, ownStandIn, somebodysContainer, standInTest as test } from "../../support/docker/engine.js";
 import { startStandIn } from "../../support/docker/stand-in.js";
 import { gatesIn } from "../../support/gates.js";
 import { scratch } from "../../support/scratch.js";
@@ -110,6 +110,9 @@ describe("after a restart of the daemon", () => {
       "agentd.owner": "other",
     });
     const own = await daemon.sh("exec sleep 600");
+    // As from an image that `docker commit` made of an earlier session's container.
+    const { Labels } = engine.state.container(`agentd-${own.id}`).config;
+    const copied = await somebodysContainer(engine.options, { ...Labels, "agentd.session": "earlier" });
     await daemon.sh("exec sleep 600", { options: { container: foreign.name } });
     const [terminal] = engine.state.container(foreign.id).execs;
     // A daemon with the plugin's state and an empty store finds what a crash would have left unrecorded.
@@ -119,9 +122,10 @@ describe("after a restart of the daemon", () => {
     const next = await daemonOn(engine.options, copy);
     await becomes(next, own.id, "running");
     await expect.poll(() => terminal.isRunning).toBe(false);
-    await expect(next.sessions.get("abc")).rejects.toMatchObject({ code: "not_found" });
+    for (const id of ["abc", "earlier"])
+      await expect(next.sessions.get(id)).rejects.toMatchObject({ code: "not_found" });
     await next.close({ all: true });
-    expect(await foreign.isRunning()).toBe(true);
+    expect([await foreign.isRunning(), await copied.isRunning()]).toEqual([true, true]);
   });
 });
 
@@ -143,6 +147,17 @@ describe("a lost connection", async () => {
     await daemon.sessions.input(id, { text: "9\r" });
     expect((await daemon.ends(id)).exit.code).toBe(9);
     expect(wordsOf(await daemon.sees(id, "9"))).toEqual(["one", "two", "9"]);
+  });
+
+  test("to a proxy that then answers 404 is no end", async () => {
+    const { id } = await daemon.sh("echo ready; exec cat");
+    await daemon.sees(id, "ready");
+    engine.state.isUnrouted = true;
+    engine.cut();
+    await expect.poll(async () => (await daemon.sessions.get(id)).state).not.toBe("running");
+    engine.state.isUnrouted = false;
+    expect(await daemon.sessions.get(id)).toMatchObject({ exit: null });
+    await becomes(daemon, id, "running");
   });
 
   test("just before the exit loses no output", async () => {

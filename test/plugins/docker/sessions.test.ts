@@ -1,8 +1,8 @@
 import { chmodSync, existsSync, statSync } from "node:fs";
 import { join } from "node:path";
-import { describe, expect, test } from "vitest";
+import { describe, expect } from "vitest";
 import { sharedDaemon } from "../../support/daemon.js";
-import { isRealEngine, sharedEngine, somebodysContainer } from "../../support/docker/engine.js";
+import { isRealEngine, sharedEngine, somebodysContainer, engineTest as test } from "../../support/docker/engine.js";
 import { scratch } from "../../support/scratch.js";
 import { openShell } from "../../support/shells.js";
 import { openSocket } from "../../support/viewer.js";

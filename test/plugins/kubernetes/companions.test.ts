@@ -1,16 +1,19 @@
 import { readdirSync } from "node:fs";
 import { join } from "node:path";
-import { expect, test } from "vitest";
+import { expect } from "vitest";
+import { standInTest as test } from "../../support/kubernetes/index.js";
+import { busyboxFolder } from "../../support/busybox.js";
+import { has } from "../../support/programs.js";
 import { isAlive, processesWith } from "../../support/processes.js";
 import { ECHO, openBackend, ownCluster } from "./subject.js";
 
 /** Leaves one job with no variables and one with no terminal, and prints their pids and its own. */
 const JOBS = `set -m; env -i nohup sleep 600 >/dev/null 2>&1 & a=$!; b=$(setsid sleep 600 >/dev/null 2>&1 & echo $!); echo "pids $$ $a $b."; wait`;
 
-async function setUp() {
+async function setUp(env = {}) {
   const cluster = await ownCluster();
   const subject = openBackend(cluster.options);
-  const parent = await subject.start(ECHO);
+  const parent = await subject.start(ECHO, { env });
   const beside = (script: string, changes = {}) =>
     subject.start(script, { parent: parent.process.handle, options: undefined, ...changes });
   const notes = () => readdirSync(join(subject.stateDir, "companions"));
@@ -99,4 +102,26 @@ test("after a crash, a companion is found and ended, and its parent is recovered
   const recovered = await next.recover(parent.process.handle);
   await recovered.write("still\n");
   await recovered.shows(/got still/);
+});
+
+test("a companion with no token of its own does not hold its parent's", async () => {
+  const { beside } = await setUp({ AGENTD_TOKEN: "the-parents" });
+  const run = await beside('echo "<$AGENTD_TOKEN>"');
+  expect((await run.shows(/<.*>/))[0]).toBe("<>");
+});
+
+test.runIf(has("busybox"))("with only BusyBox, SIGINT reaches the foreground job alone, and stop works", async () => {
+  const { beside, expectParentAlive } = await setUp({ PATH: busyboxFolder() });
+  // With job control, the job has a group of its own, and the shell gets nothing.
+  const job = `sh -c 'trap "exit 0" INT; echo "pids $PPID."; while :; do sleep 0.1; done'`;
+  const run = await beside(`set -m; trap 'echo shell hit' INT; ${job}; ${ECHO}`);
+  const pids = await pidsOf(run);
+  await run.process.signal("SIGINT");
+  await run.shows(/ready/);
+  await run.write("on\n");
+  await run.shows(/got on|shell hit/);
+  expect(`${run.output}`).not.toContain("shell hit");
+  await run.process.stop();
+  expect(pids.filter(isAlive)).toEqual([]);
+  await expectParentAlive();
 });

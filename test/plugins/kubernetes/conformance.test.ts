@@ -1,7 +1,7 @@
 import { conformanceChecks } from "agentd/conformance";
-import { afterAll, expect, test } from "vitest";
+import { afterAll, expect } from "vitest";
 import plugin from "../../../dist/plugins/kubernetes/index.js";
-import { REAL_CLUSTER, startKubernetes } from "../../support/kubernetes/index.js";
+import { REAL_CLUSTER, startKubernetes, clusterTest as test } from "../../support/kubernetes/index.js";
 
 const standIn = REAL_CLUSTER ? undefined : await startKubernetes();
 afterAll(() => standIn?.close());

@@ -1,4 +1,5 @@
-import { expect, test } from "vitest";
+import { expect } from "vitest";
+import { standInTest as test } from "../../support/kubernetes/index.js";
 import { ECHO, openBackend, ownCluster } from "./subject.js";
 
 async function running(script: string) {

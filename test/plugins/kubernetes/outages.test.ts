@@ -1,7 +1,8 @@
 import { once } from "node:events";
 import { readFileSync, writeFileSync } from "node:fs";
 import { delimiter, join } from "node:path";
-import { describe, expect, onTestFinished, test, vi } from "vitest";
+import { describe, expect, onTestFinished, vi } from "vitest";
+import { standInTest as test } from "../../support/kubernetes/index.js";
 import { startDaemon } from "../../support/daemon.js";
 import { scratch } from "../../support/scratch.js";
 import { ECHO, openBackend, ownCluster } from "./subject.js";
@@ -139,6 +140,16 @@ describe("recovery", () => {
     await node.containers.get(pod).exited;
     const run = await openBackend(options, before.stateDir).recover(process.handle);
     expect([(await run.ends()).code, run.gaps, await run.seen()]).toEqual([7, 1, "\r\nfarewell\r\n"]);
+  });
+
+  test("takes a proxy's 404 for an outage, and only the cluster's for a pod that is gone", async () => {
+    const { options, api } = await ownCluster();
+    const { start, recover } = openBackend(options);
+    const { handle } = (await start(ECHO)).process;
+    api.isUnrouted = true;
+    await expect(recover(handle)).rejects.toThrow("404 page not found");
+    api.isUnrouted = false;
+    expect((await recover({ ...handle, session: "gone" })).process).toBeUndefined();
   });
 
   test("removes a pod that was still waiting for its Secret", async () => {

@@ -1,7 +1,8 @@
 import { execFileSync } from "node:child_process";
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
-import { describe, expect, test } from "vitest";
+import { describe, expect } from "vitest";
+import { standInTest as test } from "../../support/kubernetes/index.js";
 import { configSchema } from "../../../config/schema.js";
 import plugin from "../../../dist/plugins/kubernetes/index.js";
 import { Handshake } from "../../../plugins/kubernetes/handshake.js";

@@ -1,6 +1,6 @@
-import { afterAll, expect, test } from "vitest";
+import { afterAll, expect } from "vitest";
 import { sharedDaemon } from "../../support/daemon.js";
-import { REAL_CLUSTER, startKubernetes } from "../../support/kubernetes/index.js";
+import { REAL_CLUSTER, startKubernetes, clusterTest as test } from "../../support/kubernetes/index.js";
 import { handsOn } from "../../support/shells.js";
 
 const standIn = REAL_CLUSTER ? undefined : await startKubernetes();

@@ -1,6 +1,7 @@
 import { existsSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { expect, test } from "vitest";
+import { expect } from "vitest";
+import { standInTest as test } from "../../support/kubernetes/index.js";
 import { startDaemon } from "../../support/daemon.js";
 import { Failure } from "../../support/kubernetes/admission.js";
 import { scratch } from "../../support/scratch.js";
@@ -59,6 +60,14 @@ test("an orphan whose program had begun is kept, and takes input", async () => {
   await expect.poll(() => run.process.health()).toEqual({ status: "healthy" });
   await run.write("again\n");
   await run.shows(/got again/);
+});
+
+test("an image that cannot be pulled has the code that it has on Docker", async () => {
+  const { start } = openBackend((await ownCluster()).options);
+  await expect(start(ECHO, { options: { image: "missing.example/none" } })).rejects.toMatchObject({
+    code: "pull_failed",
+    status: 400,
+  });
 });
 
 test("an ended pod whose deletion fails is deleted later", async () => {

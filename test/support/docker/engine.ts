@@ -1,5 +1,5 @@
 import Dockerode from "dockerode";
-import { afterAll, onTestFinished } from "vitest";
+import { afterAll, onTestFinished, test } from "vitest";
 import { clientOptions } from "../../../plugins/docker/address.js";
 import { startDaemon } from "../daemon.js";
 import { type StandIn, startStandIn } from "./stand-in.js";
@@ -9,6 +9,14 @@ import { IMAGE } from "./state.js";
 const REAL = process.env.AGENTD_TEST_DOCKER?.replace(/^1$/, "unix:///var/run/docker.sock");
 
 export const isRealEngine = Boolean(REAL);
+
+const isLinux = process.platform === "linux";
+
+/** The stand-in's containers are this machine's processes, and the scripts that run in them need Linux's /proc. */
+export const standInTest = test.runIf(isLinux);
+
+/** A test on `sharedEngine`. */
+export const engineTest = test.runIf(isLinux || isRealEngine);
 
 /** The plugin's options for one engine for a whole test file: the real one if asked for, else a stand-in. */
 export async function sharedEngine() {

@@ -10,6 +10,8 @@ export class EngineState {
   /** The images that can be pulled. Each function runs in mid-download, and may wait or throw. */
   readonly registry = new Map<string, (clientLeft: Promise<void>) => unknown>();
   readonly requests: string[] = [];
+  /** While true, a proxy in front has lost its way to the engine, and answers 404 itself. */
+  isUnrouted = false;
   readonly info = {
     NCPU: 4,
     MemoryLimit: true,

@@ -24,6 +24,8 @@ export class ApiServer {
   forbidden: string | undefined;
   /** The next creations get these answers, in order. */
   readonly refusals: Failure[] = [];
+  /** While true, a proxy in front has lost its way to the server, and answers 404 itself. */
+  isUnrouted = false;
   /** While false, new streams wait in `dials`. */
   reachesNode = true;
   readonly dials: { subresource: string; stream: WebSocket }[] = [];
@@ -49,6 +51,7 @@ export class ApiServer {
   async respond(request: IncomingMessage, response: ServerResponse) {
     const send = (code, body) =>
       response.writeHead(code, { "content-type": "application/json" }).end(JSON.stringify(body));
+    if (this.isUnrouted) return response.writeHead(404).end("404 page not found");
     try {
       const { verb, resource, name, subresource, query } = this.#parse(request);
       if (verb === "watch") return this.#watch(query, response);

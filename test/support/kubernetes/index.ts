@@ -5,6 +5,7 @@ import { createServer } from "node:http";
 import { createServer as createTlsServer } from "node:https";
 import type { Socket } from "node:net";
 import { join } from "node:path";
+import { test } from "vitest";
 import { makeFolder, removeFolder } from "../scratch.js";
 import { ROLE } from "./admission.js";
 import { ApiServer, TOKEN } from "./api-server.js";
@@ -17,6 +18,14 @@ export type StandIn = Awaited<ReturnType<typeof startKubernetes>>;
 export const REAL_CLUSTER = process.env.AGENTD_TEST_KUBERNETES
   ? { kubeconfig: process.env.AGENTD_TEST_KUBERNETES }
   : undefined;
+
+const isLinux = process.platform === "linux";
+
+/** The stand-in's containers are this machine's processes, and the scripts that run in them need Linux's /proc. */
+export const standInTest = test.runIf(isLinux);
+
+/** A test on the real cluster, if there is one, or else on the stand-in. */
+export const clusterTest = test.runIf(isLinux || REAL_CLUSTER);
 
 function makeCertificate(folder: string) {
   const request = "req -x509 -nodes -newkey ec -pkeyopt ec_paramgen_curve:P-256 -keyout key.pem -out ca.pem";

@@ -12,7 +12,7 @@ export class Store extends EventEmitter {
 
   get(resource: string, name: string) {
     const object = this.objects[resource].get(name);
-    if (!object) throw new Failure(404, `${resource} "${name}" not found`);
+    if (!object) throw new Failure(404, `${resource} "${name}" not found`, "NotFound");
     return object;
   }
 
