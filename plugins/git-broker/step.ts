@@ -66,7 +66,7 @@ export function stepOf(
       if (modeOf(settings, options) === "inherit") return;
       if (!local)
         throw new AgentdError(
-          "prepare_failed",
+          "capability_missing",
           `managed Git cannot work on backend "${backend}", whose sessions cannot reach the broker on this machine`,
           { hint: `Choose a local backend. ${WAY_OUT}` },
         );

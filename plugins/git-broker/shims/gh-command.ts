@@ -14,7 +14,9 @@ const API_URL = /^https?:\/\/(?:api\.|uploads\.)?([^/]+)\/?(?:api\/v3\/)?(.*)$/;
 const API_REPOSITORY = /^\/?repos\/([^/{:]+\/[^/{:?]+)/;
 
 function split(args: readonly string[]): { words: string[]; flags: Map<string, string> } {
-  const [words, flags, rest] = [[] as string[], new Map<string, string>(), [...args]];
+  const words: string[] = [];
+  const flags = new Map<string, string>();
+  const rest = [...args];
   for (let arg = rest.shift(); arg !== undefined && arg !== "--"; arg = rest.shift()) {
     const [, name, value] = /^(-R|--repo(?==|$)|--hostname(?==|$))=?(.*)$/s.exec(arg) ?? [];
     if (name) flags.set(name === "-R" ? "--repo" : name, value || (rest.shift() ?? ""));

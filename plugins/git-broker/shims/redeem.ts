@@ -11,7 +11,7 @@ function exchange(path: string, request: object): Promise<string> {
     const socket = connect(path).setEncoding("utf8").setTimeout(ALIVE_MS);
     socket.on("timeout", () => socket.destroy(new Error("it does not answer")));
     socket.on("error", ({ code, message }: NodeJS.ErrnoException) =>
-      failed(new Error(`the Git broker is down (${code ?? message}); check \`agentd status\``)),
+      failed(new Error(`the Git broker is down (${code ?? message}); check \`agentd doctor\``)),
     );
     socket.on("data", (text: string) => {
       received += text;

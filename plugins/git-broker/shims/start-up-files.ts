@@ -1,16 +1,24 @@
 /** A login shell resets PATH. These files put the shims first again, after the user's own files have run. */
 import { join } from "node:path";
 import { quoted } from "agentd/plugin";
+import type { Variables } from "../variables/git-config.js";
 import type { Layout } from "./layout.js";
 
-type Variables = Readonly<Record<string, string>>;
+/** How bash exports a function. `bash -lic` reads none of these files and shows no prompt, but it takes this. */
+export const GH_FUNCTION = "BASH_FUNC_gh%%";
 
 const ZSH_FILES = [".zshenv", ".zprofile", ".zshrc", ".zlogin", ".zlogout"];
 
-/** It runs before each of bash's prompts, so it passes the last status on. */
-function pathScript({ bin }: Layout): string {
+/**
+ * It runs before each of bash's prompts, so it passes the last status on. With PATH in order the function
+ * goes, as scripts expect `command -v gh` to give a file.
+ */
+function pathScript({ bin, gh }: Layout): string {
   return `__agentd_shims() {
   case "$PATH" in ${quoted(bin)}:*) ;; *) export PATH=${quoted(bin)}:"$PATH" ;; esac
+  if typeset -f gh >/dev/null; then
+    case $(typeset -f gh) in *${quoted(quoted(gh))}*) unset -f gh ;; esac
+  fi
   return "$1"
 }
 __agentd_shims "$?"
@@ -62,6 +70,7 @@ export function startUpVariables(layout: Layout, env: Variables): Variables {
     PROMPT_COMMAND: [`. ${quoted(layout.pathScript)}`, env.PROMPT_COMMAND].filter(Boolean).join("\n"),
     ZDOTDIR: layout.zsh,
     XDG_DATA_DIRS: `${layout.data}:${env.XDG_DATA_DIRS || "/usr/local/share:/usr/share"}`,
+    ...(!env[GH_FUNCTION] && { [GH_FUNCTION]: `() { ${quoted(layout.gh)} "$@"; }` }),
     // A file that was taken for the user's own would read itself without end.
     ...(env.BASH_ENV && env.BASH_ENV !== layout.bashEnv && { AGENTD_GIT_BASH_ENV: env.BASH_ENV }),
     ...(env.ZDOTDIR && env.ZDOTDIR !== layout.zsh && { AGENTD_GIT_ZDOTDIR: env.ZDOTDIR }),

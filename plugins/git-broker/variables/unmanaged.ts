@@ -1,6 +1,7 @@
 import { delimiter } from "node:path";
 import { quoted, z } from "agentd/plugin";
 import { layoutOf } from "../shims/layout.js";
+import { GH_FUNCTION } from "../shims/start-up-files.js";
 import { entriesOf, type Variables, withEntries } from "./git-config.js";
 
 /** Tells what the broker added to a session's variables, so that any daemon can take just that out again. */
@@ -38,7 +39,9 @@ export function unmanaged(given: NodeJS.ProcessEnv): Variables {
     if (before === undefined) delete env[name];
     else env[name] = before;
   }
-  const { bin, data, helper, pathScript } = layoutOf(added.folder);
+  const { bin, data, gh, helper, pathScript } = layoutOf(added.folder);
+  // bash passes a function on in a layout of its own.
+  if (env[GH_FUNCTION]?.includes(quoted(gh))) delete env[GH_FUNCTION];
   // Start-up files add to it, so it is seldom as the broker left it.
   if (env.PROMPT_COMMAND) env.PROMPT_COMMAND = env.PROMPT_COMMAND.replaceAll(`. ${quoted(pathScript)}`, ":");
   for (const name of ["PATH", "XDG_DATA_DIRS"]) {
@@ -49,12 +52,8 @@ export function unmanaged(given: NodeJS.ProcessEnv): Variables {
   const entries = entriesOf(env) ?? [];
   const isOurs = (index: number): boolean => index >= first && index < first + count;
   const isIntact = entries.some(([, value], index) => isOurs(index) && value === helperCommand(helper));
-  return isIntact
-    ? withEntries(
-        env,
-        entries.filter((_, index) => !isOurs(index)),
-      )
-    : env;
+  const others = entries.filter((_, index) => !isOurs(index));
+  return isIntact ? withEntries(env, others) : env;
 }
 
 /** Git gives a helper's text to the shell, and takes one that starts with a quote for a short name. */

@@ -1,5 +1,5 @@
 import { once } from "node:events";
-import { readFileSync } from "node:fs";
+import { readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { createServer } from "node:net";
 import { join } from "node:path";
 import { createClient } from "agentd/client";
@@ -38,7 +38,7 @@ test("git and gh never fall back on the user's own credentials", async () => {
   expect(await session.run("git ls-remote ssh://git@github.localhost:2222/acme/app")).toEqual(
     refused("'ssh' not allowed"),
   );
-  expect(await session.run(`GH_HOST=github.localhost PATH="\${PATH#*:}" gh api user`)).toMatchObject({
+  expect(await session.run(`GH_HOST=github.localhost PATH="\${PATH#*:}" env gh api user`)).toMatchObject({
     ok: false,
   });
   expect(new Set(forge.seen)).toEqual(new Set([TOKEN]));
@@ -93,6 +93,27 @@ test("the shims stay first in login shells, whose own files still run", async ()
   await expect.poll(async () => (await daemon.sessions.get(id)).state).toBe("running");
   const typed = await daemon.client.commands.exec(id, { command: `${script}; false`, wait_ms: 30_000 });
   expect(typed).toMatchObject({ output: expect.stringContaining(wanted.trim()), exit_code: 1 });
+});
+
+test("`bash -lic` gets the shim too, and a script still finds gh as a file", async () => {
+  const { daemon, session } = await start(undefined, { ".bash_profile": "export PATH=/usr/bin:/bin\n" });
+  const outputOf = async (...command: string[]) => {
+    const { id } = await daemon.sessions.create({ parent: session.id, command });
+    await daemon.ends(id);
+    return (await daemon.sessions.screen(id, { unwrap: true })).text;
+  };
+  expect(await outputOf("bash", "-lic", "gh auth token")).toContain("shows no token");
+  expect(await outputOf("bash", "-c", "command -v gh")).toContain("plugins/git-broker/bin/gh");
+});
+
+test("a helper in the system's config, as Apple's git has, is neither asked nor given the token", async () => {
+  const folder = scratch();
+  writeFileSync(join(folder, "gitconfig"), `[credential]\nhelper = "!cat >>${folder}/keychain; :"\n`);
+  const system = { GIT_CONFIG_NOSYSTEM: "0", GIT_CONFIG_SYSTEM: join(folder, "gitconfig") };
+  const { session } = await start(undefined, {}, system);
+  expect((await session.run("git config --system credential.helper")).text).toContain("keychain");
+  expect(await session.run(LIST_APP)).toEqual(WORKS);
+  expect(readdirSync(folder)).toEqual(["gitconfig"]);
 });
 
 test("the user's own variables are kept, and come back exactly in inherit mode under any daemon", async () => {
@@ -194,6 +215,7 @@ test("what cannot work is refused at creation, with the reason", async () => {
   const far = { name: "far", apiVersion: 1, setup: () => ({ backend: { start } }) } as const;
   const { sessions } = await startDaemon(withBroker(undefined, { pty: {}, far: { use: far } }));
   await expect(sessions.create({ backend: "far" })).rejects.toMatchObject({
+    code: "capability_missing",
     message: expect.stringContaining('cannot work on backend "far"'),
     hint: expect.stringContaining("--git inherit"),
   });
