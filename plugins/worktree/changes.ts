@@ -1,11 +1,10 @@
-import { existsSync } from "node:fs";
 import { cp, mkdtemp, rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { fieldsOf, type Git } from "./git.js";
 import { gitOf, type Worktree } from "./records.js";
 
-export interface ChangedFile {
+interface ChangedFile {
   path: string;
   old_path: string | null;
   status: string;
@@ -35,7 +34,7 @@ const STATUSES: Readonly<Record<string, string>> = {
 };
 
 /** Calls `read` with a Git whose throw-away index and objects hold the working files as they are now. */
-export async function withSnapshot<T>(worktree: Worktree, read: (git: Git) => Promise<T>): Promise<T> {
+async function withSnapshot<T>(worktree: Worktree, read: (git: Git) => Promise<T>): Promise<T> {
   const scratch = await mkdtemp(join(tmpdir(), "agentd-diff-"));
   try {
     const index = join(scratch, "index");
@@ -67,10 +66,7 @@ export async function withSnapshot<T>(worktree: Worktree, read: (git: Git) => Pr
   }
 }
 
-export function isPresent({ path, gitDir }: Worktree): boolean {
-  return existsSync(path) && existsSync(gitDir);
-}
-
+/** Against the point where the branch left its base. Past `maxBytes` of patch, files come without theirs. */
 export function changesOf(worktree: Worktree, maxBytes: number): Promise<Changes> {
   return withSnapshot(worktree, async (git) => {
     const { ref, commit } = worktree.base;

@@ -1,4 +1,4 @@
-import { z } from "agentd/plugin";
+import { type PrepareContext, z } from "agentd/plugin";
 
 const glob = z.string().regex(/^(?!\/|(.*\/)?\.\.(\/|$)).+$/, "must be a path inside the repository");
 const recipe = {
@@ -26,3 +26,6 @@ export const settingsSchema = z.strictObject({
   base: name.optional().describe("Where a new branch starts."),
 });
 export type Settings = z.infer<typeof settingsSchema>;
+
+/** A session that is about to start in a worktree. */
+export type Start = PrepareContext<Settings>;

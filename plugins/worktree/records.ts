@@ -1,5 +1,5 @@
 import { createHash } from "node:crypto";
-import { mkdirSync, readdirSync, readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
+import { existsSync, mkdirSync, readdirSync, readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { type Logger, messageOf, z } from "agentd/plugin";
 import { Git } from "./git.js";
@@ -29,6 +29,11 @@ export function digestOf(content: string | Uint8Array): string {
 
 export function idOf(path: string): string {
   return digestOf(path).slice(0, 12);
+}
+
+/** Whether both its files and Git's record of it are still there. */
+export function isPresent({ path, gitDir }: Worktree): boolean {
+  return existsSync(path) && existsSync(gitDir);
 }
 
 /** Git for a worktree. It ignores the `.git` file, which an agent could point at another repository. */

@@ -1,4 +1,6 @@
+import { existsSync, realpathSync } from "node:fs";
 import { realpath } from "node:fs/promises";
+import { join } from "node:path";
 import { AgentdError } from "agentd/plugin";
 import { fieldsOf, Git } from "./git.js";
 import type { Worktree } from "./records.js";
@@ -9,6 +11,11 @@ export function refusal(message: string, hint: string): AgentdError {
 
 export function isInside(folder: string, path: string): boolean {
   return path === folder || path.startsWith(`${folder}/`);
+}
+
+/** As git spells it: with no link, such as /tmp is on macOS, and in the disk's own case. A missing one stays as it is. */
+export function realPathOf(path: string): string {
+  return existsSync(path) ? realpathSync.native(path) : path;
 }
 
 /** The common Git folder of the repository that holds `cwd`, if one does. */
@@ -50,6 +57,26 @@ export async function checkoutsOf(repository: string) {
   if (!main.isBare && main.path === repository)
     main.path = (await git.maybe("rev-parse", "--show-toplevel")) ?? main.path;
   return { main, linked };
+}
+
+/** A worktree's own Git folder. Throws if its `.git` file leads out of the repository. */
+export async function gitDirOf(path: string, repository: string): Promise<string> {
+  const gitDir = await realpath(await new Git(path).text("rev-parse", "--absolute-git-dir"));
+  if (!isInside(join(repository, "worktrees"), gitDir))
+    throw refusal(`${path} is no longer a worktree of ${repository}`, "Run git worktree repair.");
+  return gitDir;
+}
+
+/** On a disk that ignores case, git would take the one branch's file for the other's, and move or hide that branch. */
+export async function refuseLookAlike(git: Git, branch: string): Promise<void> {
+  const folded = (name: string): string => name.normalize().toLowerCase();
+  const names = (await git.text("for-each-ref", "--format=%(refname:lstrip=2)", "refs/heads")).split("\n");
+  const alike = names.find((name) => folded(name) === folded(branch));
+  if (alike === undefined || names.includes(branch)) return;
+  throw refusal(
+    `"${branch}" differs from the branch "${alike}" only in case or in how its accents are encoded`,
+    "Name that branch exactly, or choose another name.",
+  );
 }
 
 /** What `name` means where the caller is. A branch is kept by name, to follow it after a rebase. */

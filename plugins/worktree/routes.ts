@@ -7,8 +7,8 @@ import {
   type SessionObserver,
   z,
 } from "agentd/plugin";
-import { changesOf, isPresent } from "./changes.js";
-import { idOf } from "./records.js";
+import { changesOf } from "./changes.js";
+import { idOf, isPresent } from "./records.js";
 import { unsavedWorkOf } from "./unsaved.js";
 import type { Worktrees } from "./worktrees.js";
 
@@ -27,6 +27,9 @@ const maxBytesSchema = z.coerce
   .min(1)
   .max(64 << 20)
   .default(8 << 20);
+
+/** A switch, as the core's routes spell one. */
+const forceSchema = z.stringbool({ truthy: ["", "1", "true"], falsy: ["0", "false"] }).default(false);
 
 export function worktreeRoutes(worktrees: Worktrees, observer: SessionObserver) {
   /** Any token but an owner's may have a scope, so it sees only the worktrees of sessions that it can see. */
@@ -67,7 +70,7 @@ export function worktreeRoutes(worktrees: Worktrees, observer: SessionObserver) 
           .filter((id) => ids.has(id));
         const unsaved = worktree.unfinishedBy
           ? []
-          : await unsavedWorkOf(worktree).catch((error) => [`unknown: ${messageOf(error)}`]);
+          : await unsavedWorkOf(worktree).catch((error: unknown) => [`unknown: ${messageOf(error)}`]);
         listed.push({ id: idOf(path), path, branch, sessions, unsaved });
       }
       return c.json({ worktrees: listed });
@@ -75,7 +78,9 @@ export function worktreeRoutes(worktrees: Worktrees, observer: SessionObserver) 
     .delete("/worktrees/:id", async (c) => {
       const worktree = (await visibleTo(c.env)).seen.find(({ path }) => idOf(path) === c.req.param("id"));
       if (!worktree) throw new AgentdError("not_found", "no such worktree");
-      await worktrees.remove(worktree, c.req.query("force") === "true");
+      const force = forceSchema.safeParse(c.req.query("force")).data;
+      if (force === undefined) throw new AgentdError("invalid_request", "force must be 1, true, 0 or false");
+      await worktrees.remove(worktree, force);
       return c.json({ removed: worktree.path });
     });
 }

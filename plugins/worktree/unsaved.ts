@@ -1,9 +1,8 @@
 import { existsSync } from "node:fs";
 import { readFile, stat } from "node:fs/promises";
 import { join } from "node:path";
-import { isPresent } from "./changes.js";
 import { fieldsOf, Git } from "./git.js";
-import { digestOf, gitOf, type Worktree } from "./records.js";
+import { digestOf, gitOf, isPresent, type Worktree } from "./records.js";
 
 /** Whether these have commits that neither the base nor another local branch has. */
 export async function isUnmerged(

@@ -12,7 +12,7 @@ export async function wideningOf(branch: string, folders: StartFolders): Promise
   );
   if (!asked || asked !== held) return `gets a worktree of ${branch} outside its creator's repository`;
   const refs = [`refs/heads/${branch}`, `refs/remotes/*/${branch}`];
-  return (await new Git(asked).text("for-each-ref", "--count=1", ...refs)) === ""
+  return (await new Git(asked).text("for-each-ref", "--count=1", "--ignore-case", ...refs)) === ""
     ? { risk: "moderate", reason: `makes the branch ${branch}, and sets up its worktree` }
     : `works on the branch ${branch}, which is there already`;
 }

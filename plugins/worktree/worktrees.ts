@@ -1,26 +1,21 @@
 import { existsSync } from "node:fs";
-import { mkdir, realpath, rm, writeFile } from "node:fs/promises";
-import { basename, join } from "node:path";
-import {
-  AgentdError,
-  configuredPath,
-  endProcesses,
-  messageOf,
-  type PrepareContext,
-  type SessionInfo,
-  type SetupContext,
-} from "agentd/plugin";
-import { isPresent } from "./changes.js";
-import { copyUntracked, runSetup } from "./furnish.js";
+import { rm } from "node:fs/promises";
+import { join } from "node:path";
+import { AgentdError, endProcesses, messageOf, type SessionInfo, type SetupContext } from "agentd/plugin";
 import { Git } from "./git.js";
-import type { Options, Recipe, Settings } from "./options.js";
-import { gitOf, idOf, Records, type Worktree } from "./records.js";
-import { baseOf, checkoutsOf, isInside, refusal, remoteBranchOf } from "./repository.js";
+import type { Options, Start } from "./options.js";
+import { placeFor, recipeFor } from "./placement.js";
+import { gitOf, isPresent, Records, type Worktree } from "./records.js";
+import { baseOf, checkoutsOf, gitDirOf, isInside, realPathOf, refusal, refuseLookAlike, remoteBranchOf } from "./repository.js";
+import { runSetup } from "./setup-command.js";
 import { Turns } from "./turns.js";
 import { isUnmerged, unsavedWorkOf } from "./unsaved.js";
+import { copyUntracked } from "./untracked-copies.js";
 
-type Start = PrepareContext<Settings>;
 type Branch = Pick<Worktree, "repository" | "branch">;
+type Wanted = Branch & Pick<Worktree, "base">;
+
+const BLANK = { format: 1, unfinishedBy: null, branchedAt: null, copied: {} } as const;
 
 /** Makes, shares and removes worktrees. A branch has one turn for a whole set-up, and a repository one for git's own lists. */
 export class Worktrees {
@@ -42,7 +37,7 @@ export class Worktrees {
         if (this.records.get(path) !== worktree) return;
         await endProcesses({ session });
         await this.#rollBack(worktree, session);
-      }).catch((error) => this.context.log.warn(`could not roll back ${path}: ${messageOf(error)}`));
+      }).catch((error: unknown) => this.context.log.warn(`could not roll back ${path}: ${messageOf(error)}`));
     }
   }
 
@@ -97,12 +92,13 @@ export class Worktrees {
     });
   }
 
+  /** Also those that were simply started in its folder. */
   liveIn({ path }: Worktree): SessionInfo[] {
     return this.context.sessions
       .list()
       .filter(
         ({ state, cwd, details }) =>
-          state !== "exited" && (details.worktree === path || isInside(path, cwd ?? "")),
+          state !== "exited" && (details.worktree === path || isInside(path, realPathOf(cwd ?? ""))),
       );
   }
 
@@ -131,44 +127,37 @@ export class Worktrees {
         "Restart the daemon to roll it back, or remove it with git worktree remove.",
       );
     const base = known && !start.settings.base ? known.base : await baseOf(new Git(from), baseName, branch);
-    const common = {
-      format: 1,
-      repository,
-      branch,
-      base,
-      unfinishedBy: null,
-      branchedAt: null,
-      copied: {},
-    } as const;
-    if (existing && existsSync(existing.path)) {
-      const { path } = existing;
-      const gitDir = await gitDirOf(path, repository);
-      const earlier = this.records.get(path);
-      // One that has switched branch keeps its base and its maker.
-      const worktree =
-        known ??
-        (earlier
-          ? { ...earlier, gitDir, branch, branchedAt: null }
-          : { ...common, path, gitDir, isOurs: false });
-      this.#makers.delete(path);
-      this.records.save(worktree);
-      return worktree;
-    }
+    const wanted = { repository, branch, base };
+    if (existing && existsSync(existing.path)) return this.#reuse(existing.path, wanted, known);
     if (existing) await this.#turns.take(repository, () => git.text("worktree", "remove", existing.path));
+    else await refuseLookAlike(git, branch);
+    return this.#make(main, wanted, start);
+  }
 
-    const recipe = await this.#recipeFor(main.path);
-    const path = await this.#placeFor(main.path, branch, recipe);
+  async #reuse(path: string, wanted: Wanted, known: Worktree | undefined): Promise<Worktree> {
+    const gitDir = await gitDirOf(path, wanted.repository);
+    const earlier = this.records.get(path);
+    // One that has switched branch keeps its base and its maker.
+    const worktree =
+      known ??
+      (earlier
+        ? { ...earlier, gitDir, branch: wanted.branch, branchedAt: null }
+        : { ...BLANK, ...wanted, path, gitDir, isOurs: false });
+    this.#makers.delete(path);
+    this.records.save(worktree);
+    return worktree;
+  }
+
+  /** It is on record as unfinished from before git is asked, so that a crash at any point is rolled back. */
+  async #make(main: { path: string; isBare: boolean }, wanted: Wanted, start: Start): Promise<Worktree> {
+    const { repository, branch, base } = wanted;
+    const git = new Git(repository);
+    const recipe = recipeFor(main.path, this.context.options, this.context.configDir);
+    const path = await placeFor(main.path, branch, recipe);
     const isNew = !(await git.commitOf(`refs/heads/${branch}`));
     const remote = isNew ? await remoteBranchOf(git, branch) : undefined;
     const branchedAt = isNew ? ((remote && (await git.commitOf(remote))) ?? base.commit) : null;
-    let worktree: Worktree = {
-      ...common,
-      path,
-      gitDir: "",
-      isOurs: true,
-      branchedAt,
-      unfinishedBy: start.id,
-    };
+    let worktree: Worktree = { ...BLANK, ...wanted, path, gitDir: "", isOurs: true, branchedAt, unfinishedBy: start.id };
     this.records.save(worktree);
     try {
       await this.#turns.take(repository, async () => {
@@ -185,7 +174,7 @@ export class Worktrees {
       worktree = { ...worktree, unfinishedBy: null };
       this.records.save(worktree);
     } catch (error) {
-      await this.#rollBack(worktree, start.id).catch((fault) =>
+      await this.#rollBack(worktree, start.id).catch((fault: unknown) =>
         start.output(`could not roll back ${path}: ${messageOf(fault)}\n`),
       );
       throw error;
@@ -218,48 +207,7 @@ export class Worktrees {
     this.records.forget(worktree);
   }
 
-  async #recipeFor(root: string): Promise<Recipe> {
-    const { options, configDir } = this.context;
-    for (const [name, own] of Object.entries(options.repositories)) {
-      const path = configuredPath(name, configDir);
-      if (existsSync(path) && (await realpath(path)) === root) return { ...options, ...own };
-    }
-    return options;
-  }
-
-  /** A folder that is not there yet. */
-  async #placeFor(root: string, branch: string, { folder }: Recipe): Promise<string> {
-    const parent = folder
-      ? join(configuredPath(folder, this.context.configDir), `${basename(root)}-${idOf(root).slice(0, 6)}`)
-      : `${root}.worktrees`;
-    // A submodule's worktrees lie in its superproject, where they must not show as new files.
-    if (
-      (await mkdir(parent, { recursive: true })) &&
-      (await new Git(parent).maybe("rev-parse", "--show-toplevel"))
-    )
-      await writeFile(join(parent, ".gitignore"), "*\n");
-    const plain = branch
-      .replace(/[^\w.-]+/g, "-")
-      .toLowerCase()
-      .replace(/^-/, "_")
-      .slice(0, 80);
-    const wanted = join(
-      await realpath(parent),
-      plain === branch ? plain : `${plain}-${idOf(branch).slice(0, 6)}`,
-    );
-    let path = wanted;
-    for (let count = 2; existsSync(path); count++) path = `${wanted}+${count}`;
-    return path;
-  }
-
   #onBranch<T>({ repository, branch }: Branch, work: () => Promise<T>, abort?: AbortSignal): Promise<T> {
     return this.#turns.take(`${repository}\0${branch}`, work, abort);
   }
-}
-
-async function gitDirOf(path: string, repository: string): Promise<string> {
-  const gitDir = await realpath(await new Git(path).text("rev-parse", "--absolute-git-dir"));
-  if (!isInside(join(repository, "worktrees"), gitDir))
-    throw refusal(`${path} is no longer a worktree of ${repository}`, "Run git worktree repair.");
-  return gitDir;
 }

@@ -1,7 +1,8 @@
 import { execFileSync } from "node:child_process";
-import { existsSync, mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { existsSync, mkdirSync, readFileSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { test as anyTest, expect } from "vitest";
+import { wideningOf } from "../../../plugins/worktree/widening.js";
 import { startPuppet, withPuppets } from "../../support/agents/puppet.js";
 import { sharedDaemon } from "../../support/daemon.js";
 import { ORIGIN } from "../../support/git/forge.js";
@@ -88,9 +89,10 @@ test("cleanup keeps work unless a person forces it", async () => {
   const remove = async ({ id }: { id: string }, query = "", headers = {}) =>
     (await daemon.http("DELETE", `${ROUTES}/worktrees/${id}${query}`, undefined, headers)).status;
   expect([await remove(idle), await remove(dirty), await remove(ahead)]).toEqual([200, 409, 409]);
+  expect([await remove(dirty, "?force=0"), await remove(dirty, "?force=yes")]).toEqual([409, 400]);
   const { token } = await daemon.holderOf({ role: "agent" });
   expect(await remove(dirty, "?force=true", { authorization: `Bearer ${token}` })).toBe(403);
-  expect([await remove(dirty, "?force=true"), await remove(ahead, "?force=true")]).toEqual([200, 200]);
+  expect([await remove(dirty, "?force=true"), await remove(ahead, "?force=1")]).toEqual([200, 200]);
   expect(git("branch", "--format=%(refname:short)")).toBe("ahead\nmain\n");
 });
 
@@ -173,6 +175,23 @@ test("cleanup keeps edits that git was told to overlook", async () => {
     await start(flag, `git update-index --${flag} a.txt; echo work >>a.txt`);
   await start("untouched", "git update-index --assume-unchanged a.txt");
   expect(await removeAll(root)).toEqual([409, 409, 200]);
+});
+
+test("cleanup keeps a worktree in which a session was started by way of a link", async () => {
+  const { root, start } = repository();
+  await start("linked");
+  symlinkSync(`${root}.worktrees`, `${root}.link`);
+  const { id } = await daemon.sh("cat", { cwd: `${root}.link/linked` });
+  expect(await removeAll(root)).toEqual([409]);
+  await daemon.sessions.stop(id);
+  expect(await removeAll(root)).toEqual([200]);
+});
+
+test("a branch that a disk which ignores case would take for another is refused, and is no new one to policy", async () => {
+  const { root, git, start } = repository();
+  await expect(start("Main")).rejects.toThrow('differs from the branch "main" only in case');
+  expect(git("branch", "--format=%(refname:short)")).toBe("main\n");
+  expect(await wideningOf("Main", { asked: root, held: root })).toContain("there already");
 });
 
 test("of two branches with the same unmerged commit, cleaned at once, one stays", async () => {
