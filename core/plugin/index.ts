@@ -98,3 +98,4 @@ export type {
 } from "./prepare.js";
 export { readJsonBody, runningSessionOf } from "./requests.js";
 export { configuredPath, readSecret, type Secret, secretSchema } from "./secrets.js";
+export { instanceIdIn, StateFiles } from "./state-files.js";

@@ -1,4 +1,7 @@
+import { join } from "node:path";
 import {
+  instanceIdIn,
+  StateFiles,
   type Availability,
   type Backend,
   type Found,
@@ -17,7 +20,7 @@ import { Engine } from "./engine.js";
 import { type ExecProcess, endExec } from "./exec-process.js";
 import { startCompanion, startExec } from "./exec-start.js";
 import { type ContainerHandle, parseHandle } from "./handle.js";
-import { Notes } from "./notes.js";
+import { type Notes, noteSchema } from "./notes.js";
 import { type Options, sessionOptionsSchema, withPathsFrom } from "./options.js";
 import type { Order } from "./order.js";
 
@@ -33,13 +36,16 @@ export class DockerBackend implements Backend<AnyProcess> {
   readonly options: Options;
   readonly engine: Engine;
   readonly #notes: Notes;
+  /** Labels this instance's containers. */
+  readonly #owner: string;
   readonly #processes = new Map<string, AnyProcess>();
 
-  constructor({ name, options, configDir, stateDir, onClose }: SetupContext<Options>) {
+  constructor({ name, options, configDir, stateDir, log, onClose }: SetupContext<Options>) {
     this.name = name;
     this.options = withPathsFrom(configDir, options);
     this.engine = new Engine(options.host);
-    this.#notes = new Notes(stateDir);
+    this.#notes = new StateFiles(join(stateDir, "sessions"), noteSchema, log);
+    this.#owner = instanceIdIn(stateDir);
     onClose(() => {
       for (const process of this.#processes.values()) process.letGo();
     });
@@ -68,7 +74,7 @@ export class DockerBackend implements Backend<AnyProcess> {
     return this.#keep(
       await (wanted.container
         ? startExec(services, order, wanted.container)
-        : startContainer(services, order)),
+        : startContainer(services, order, this.#owner)),
     );
   }
 
@@ -89,7 +95,7 @@ export class DockerBackend implements Backend<AnyProcess> {
   }
 
   async list(): Promise<Found[]> {
-    const filters = encodeURIComponent(JSON.stringify({ label: [`${LABELS.owner}=${this.#notes.owner}`] }));
+    const filters = encodeURIComponent(JSON.stringify({ label: [`${LABELS.owner}=${this.#owner}`] }));
     const containers = await this.engine.json(`GET /containers/json?all=1&filters=${filters}`, listSchema);
     const { address: engine } = await this.engine.identity();
     const own = containers.flatMap(({ Id: container, Names, Labels }): ContainerHandle[] => {
@@ -98,7 +104,7 @@ export class DockerBackend implements Backend<AnyProcess> {
       if (!session || !Names.includes(`/${nameOf(session)}`)) return [];
       return [{ version: 1, kind: "container", session, engine, container }];
     });
-    const execs = this.#notes.all().filter((note) => note.kind === "exec");
+    const execs = this.#notes.values().filter((note) => note.kind === "exec");
     return [...own, ...execs].map((handle) => ({ id: handle.session, handle }));
   }
 

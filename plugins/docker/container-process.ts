@@ -6,6 +6,7 @@ import { awaitExit, type Container, exitOf, inspectContainer, removeContainer } 
 import { DockerProcess, type Services } from "./docker-process.js";
 import { tolerate } from "./engine-error.js";
 import type { ContainerHandle } from "./handle.js";
+import type { ContainerNote } from "./notes.js";
 import { OutputLedger } from "./output-ledger.js";
 import { signalMember } from "./signals.js";
 
@@ -25,7 +26,7 @@ export class ContainerProcess extends DockerProcess {
   protected readonly attachment: Attachment;
   readonly #ledger: OutputLedger;
   readonly #isTerminal: boolean;
-  #note: (Size & { isInStep: boolean }) | undefined;
+  #note: ContainerNote | undefined;
 
   constructor(
     services: Services,
@@ -154,6 +155,6 @@ export class ContainerProcess extends DockerProcess {
   #amendNote(changes: Size | { isInStep: false }): void {
     if (!this.#note) return;
     this.#note = { ...this.#note, ...changes };
-    this.notes.write(this.handle.session, { ...this.#note, kind: "container" });
+    this.notes.write(this.handle.session, this.#note);
   }
 }

@@ -14,13 +14,13 @@ export const nameOf = (session: string): string => `agentd-${session}`;
 const createdSchema = z.object({ Id: z.string(), Warnings: z.array(z.string()).nullish() });
 
 /** Creates and starts a session's container. A start that fails leaves none behind. */
-export async function startContainer(services: Services, order: Order): Promise<ContainerProcess> {
+export async function startContainer(services: Services, order: Order, owner: string): Promise<ContainerProcess> {
   const { engine, notes, sink } = services;
   const { id: session, cols, rows, abort } = order.launch;
   const spec = await containerSpec(engine, order, sink.progress);
   const { address } = await engine.identity();
   const name = nameOf(session);
-  const body = { ...spec, Labels: { [LABELS.owner]: notes.owner, [LABELS.session]: session } };
+  const body = { ...spec, Labels: { [LABELS.owner]: owner, [LABELS.session]: session } };
   abort.throwIfAborted();
 
   let id: string | undefined;
@@ -31,7 +31,7 @@ export async function startContainer(services: Services, order: Order): Promise<
     for (const warning of created.Warnings ?? []) order.warn(warning);
     const container = await inspectContainer(engine, id);
     if (!container) throw new Error("its container was removed before it could start");
-    notes.write(session, { kind: "container", cols, rows, isInStep: true });
+    notes.write(session, { version: 1, kind: "container", cols, rows, isInStep: true });
     const handle = { version: 1, kind: "container", session, engine: address, container: id } as const;
     process = new ContainerProcess(services, handle, container, 0);
     abort.throwIfAborted();

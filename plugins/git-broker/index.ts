@@ -16,7 +16,7 @@ export default definePlugin({
   options: optionsSchema,
   async setup(context) {
     const { options, stateDir, configDir, sessions, log } = context;
-    const leases = new Leases(join(stateDir, "leases"), sessions);
+    const leases = new Leases(join(stateDir, "leases"), sessions, log);
     const broker = new Broker(options.hosts, configDir, leases, sessions);
     let stop: (() => void) | undefined;
     let opening: Promise<void> | undefined;

@@ -1,8 +1,5 @@
 import { createHash, randomBytes } from "node:crypto";
-import { mkdirSync, readdirSync, readFileSync, rmSync } from "node:fs";
-import { basename, join } from "node:path";
-import { errnoOf, type SessionObserver, z } from "agentd/plugin";
-import { replaceFile } from "./replace-file.js";
+import { type Logger, type SessionObserver, StateFiles, z } from "agentd/plugin";
 import type { Repository } from "./repository.js";
 import { scopeSchema } from "./scope.js";
 
@@ -15,16 +12,20 @@ function hashOf(lease: string): string {
 
 /** One file for each session that holds a lease, with the lease's hash and scope. */
 export class Leases {
-  constructor(
-    private readonly folder: string,
-    private readonly sessions: SessionObserver,
-  ) {}
+  readonly #files: StateFiles<z.output<typeof storedSchema>>;
 
-  issue(id: string, scope: readonly Repository[]): string {
-    mkdirSync(this.folder, { recursive: true, mode: 0o700 });
+  constructor(
+    folder: string,
+    private readonly sessions: SessionObserver,
+    log: Logger,
+  ) {
+    this.#files = new StateFiles(folder, storedSchema, log);
+  }
+
+  issue(id: string, scope: Repository[]): string {
     this.#sweep();
     const lease = `${id}.${randomBytes(32).toString("base64url")}`;
-    replaceFile(this.#fileOf(id), JSON.stringify({ version: 1, hash: hashOf(lease), scope }), 0o600);
+    this.#files.write(id, { version: 1, hash: hashOf(lease), scope });
     return lease;
   }
 
@@ -32,13 +33,8 @@ export class Leases {
   holderOf(lease: string): { id: string; scope: Repository[] } | undefined {
     const id = LEASE.exec(lease)?.[1];
     if (id === undefined || !this.isLive(id)) return undefined;
-    try {
-      const { hash, scope } = storedSchema.parse(JSON.parse(readFileSync(this.#fileOf(id), "utf8")));
-      return hash === hashOf(lease) ? { id, scope } : undefined;
-    } catch (cause) {
-      if (errnoOf(cause) === "ENOENT") return undefined;
-      throw new Error("the record of this session's lease cannot be read; start a new session", { cause });
-    }
+    const stored = this.#files.read(id);
+    return stored?.hash === hashOf(lease) ? { id, scope: stored.scope } : undefined;
   }
 
   /** Asked at each use, so that revocation never hangs on an event or on a file's removal. */
@@ -49,16 +45,11 @@ export class Leases {
   }
 
   revoke(id: string): void {
-    rmSync(this.#fileOf(id), { force: true });
+    this.#files.remove(id);
   }
 
   /** Removes those of sessions whose end this daemon did not see. */
   #sweep(): void {
-    for (const name of readdirSync(this.folder))
-      if (!this.isLive(basename(name, ".json"))) rmSync(join(this.folder, name), { force: true });
-  }
-
-  #fileOf(id: string): string {
-    return join(this.folder, `${id}.json`);
+    for (const id of this.#files.keys()) if (!this.isLive(id)) this.revoke(id);
   }
 }

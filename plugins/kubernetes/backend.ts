@@ -1,4 +1,7 @@
+import { join } from "node:path";
 import {
+  instanceIdIn,
+  StateFiles,
   type Availability,
   type Backend,
   type Found,
@@ -11,12 +14,11 @@ import {
 } from "agentd/plugin";
 import { Api } from "./api.js";
 import { Cluster } from "./cluster.js";
-import { CompanionNotes } from "./companion/notes.js";
 import { CompanionProcess, endCompanion } from "./companion/process.js";
 import { Credentials, type Target } from "./credentials.js";
-import { type CompanionHandle, type Handle, parseHandle } from "./handle.js";
+import { type CompanionHandle, companionHandleSchema, type Handle, parseHandle } from "./handle.js";
 import { Handshake, UNSTARTED } from "./handshake.js";
-import { nameOf, ownerId, SESSION_LABEL } from "./labels.js";
+import { nameOf, SESSION_LABEL } from "./labels.js";
 import type { Plan } from "./objects.js";
 import { type Options, sessionOptionsSchema } from "./options.js";
 import { PodWatch } from "./pod-watch.js";
@@ -37,7 +39,8 @@ const describe = ({ server, namespace }: Address): string => `namespace ${namesp
 export class KubernetesBackend implements Backend<PodProcess | CompanionProcess> {
   readonly sessionOptions = sessionOptionsSchema;
   readonly opensCompanions = true;
-  readonly #notes: CompanionNotes;
+  /** The companions that may be running. The cluster keeps no record of an exec for the next daemon. */
+  readonly #notes: StateFiles<CompanionHandle>;
   readonly #credentials: Credentials;
   readonly #processes = new Set<PodProcess>();
   readonly #closing = new AbortController();
@@ -46,7 +49,7 @@ export class KubernetesBackend implements Backend<PodProcess | CompanionProcess>
 
   constructor(private readonly context: SetupContext<Options>) {
     this.#credentials = new Credentials(context.options);
-    this.#notes = new CompanionNotes(context.stateDir);
+    this.#notes = new StateFiles(join(context.stateDir, "companions"), companionHandleSchema, context.log);
     this.#removal = new Removal(context.log, this.#closing.signal);
     context.onClose(() => {
       this.#closing.abort();
@@ -128,7 +131,7 @@ export class KubernetesBackend implements Backend<PodProcess | CompanionProcess>
     const { cluster, watch } = await this.#connectTo(handle);
     if ("parent" in handle) {
       await endCompanion(cluster, handle, null);
-      await this.#notes.remove(handle.session);
+      this.#notes.remove(handle.session);
       return undefined;
     }
 
@@ -161,7 +164,7 @@ export class KubernetesBackend implements Backend<PodProcess | CompanionProcess>
       if (!session || metadata.name !== nameOf(session)) return [];
       return { id: session, handle: { version: 1, server, namespace, session, pid: null } satisfies Handle };
     });
-    return [...pods, ...(await this.#notes.list())];
+    return [...pods, ...this.#notes.values().map((handle) => ({ id: handle.session, handle }))];
   }
 
   /** That another cluster has no such pod says nothing about this one. */
@@ -180,7 +183,7 @@ export class KubernetesBackend implements Backend<PodProcess | CompanionProcess>
     if (held && describe(held.cluster.api.target) === describe(target)) held.cluster.api.target = target;
     if (held && (held.cluster.api.target === target || !held.watch.isIdle)) return held;
     held?.watch.close();
-    const cluster = new Cluster(new Api(target), ownerId(this.context.stateDir));
+    const cluster = new Cluster(new Api(target), instanceIdIn(this.context.stateDir));
     this.#connection = { cluster, watch: new PodWatch(cluster, this.context.log) };
     return this.#connection;
   }

@@ -12,7 +12,7 @@ const handleSchema = base.extend({
   /** The program's, as its pod numbers it. No other process can take it: the container ends with the program. */
   pid: z.int().min(2).nullable(),
 });
-const companionHandleSchema = base.extend({ parent: sessionId });
+export const companionHandleSchema = base.extend({ parent: sessionId });
 
 /** What finds a session again. Its pod is named after its id. */
 export type Handle = z.output<typeof handleSchema>;

@@ -1,7 +1,4 @@
-import { randomUUID } from "node:crypto";
-import { existsSync, readFileSync, writeFileSync } from "node:fs";
-import { join } from "node:path";
-
+/** Its value tells this instance's pods from those of any other that shares the namespace. */
 export const OWNER_LABEL = "agentd/owner";
 export const SESSION_LABEL = "agentd/session";
 
@@ -10,11 +7,4 @@ export const nameOf = (session: string): string => `agentd-${session}`;
 
 export function labelsOf(owner: string, session: string): Record<string, string> {
   return { "app.kubernetes.io/managed-by": "agentd", [OWNER_LABEL]: owner, [SESSION_LABEL]: session };
-}
-
-/** Tells this instance's pods from those of any other that shares the namespace. */
-export function ownerId(stateDir: string): string {
-  const path = join(stateDir, "owner");
-  if (!existsSync(path)) writeFileSync(path, randomUUID(), { flush: true });
-  return readFileSync(path, "utf8").trim();
 }

@@ -24,8 +24,8 @@ export class SshBackend implements Backend<SshProcess> {
     return this.hosts.probe();
   }
 
-  list(): Promise<Found[]> {
-    return this.ledger.list();
+  async list(): Promise<Found[]> {
+    return this.ledger.values().flatMap(({ mark, ...handle }) => (mark ? [] : { id: handle.session, handle }));
   }
 
   async start(launch: Launch, sink: Sink): Promise<SshProcess> {
@@ -61,8 +61,7 @@ export class SshBackend implements Backend<SshProcess> {
 
   /** Goes on with what the last daemon could not clear from its hosts. */
   async sweep(): Promise<void> {
-    const marked = await this.ledger.marked();
-    await Promise.all(marked.map(({ handle, mark }) => this.#siteOf(handle).abandon(mark)));
+    await Promise.all(this.ledger.values().map(({ mark, ...handle }) => mark && this.#siteOf(handle).abandon(mark)));
   }
 
   /** A companion takes its parent's host and user, and is otherwise a session like any other. */

@@ -6,7 +6,7 @@ const addressSchema = z.object({ hostname: z.string(), port: z.number(), user: z
 /** Where a host's name led when a session started. */
 export type Address = z.output<typeof addressSchema>;
 
-const handleSchema = z.object({
+export const handleSchema = z.object({
   version: z.literal(1),
   session: z.string().regex(/^[a-z0-9]+$/),
   host: z.string(),
@@ -20,7 +20,7 @@ export type Handle = z.output<typeof handleSchema>;
 
 export function parseHandle(stored: Json): Handle {
   const { data } = handleSchema.safeParse(stored);
-  if (!data) throw new Error("its handle is not one that this version of the ssh plugin wrote");
+  if (!data) throw new Error("its handle is from a newer agentd, or from another plugin");
   return data;
 }
 

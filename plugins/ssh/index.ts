@@ -1,7 +1,7 @@
-import { definePlugin } from "agentd/plugin";
+import { definePlugin, StateFiles } from "agentd/plugin";
 import { SshBackend } from "./backend.js";
 import { Hosts } from "./hosts/hosts.js";
-import { Ledger } from "./ledger.js";
+import { entrySchema } from "./ledger.js";
 import { optionsSchema, withPathsFrom } from "./options.js";
 import { routesOf } from "./routes.js";
 
@@ -19,7 +19,7 @@ export default definePlugin({
   setup({ options, configDir, stateDir, log, onClose }) {
     const hosts = new Hosts(withPathsFrom(configDir, options));
     onClose(() => hosts.close());
-    const backend = new SshBackend(hosts, new Ledger(stateDir), log);
+    const backend = new SshBackend(hosts, new StateFiles(stateDir, entrySchema, log), log);
     backend.sweep().catch((err: unknown) => log.warn({ err }, "the ledger of sessions could not be read"));
     return { backend, routes: routesOf(hosts) };
   },

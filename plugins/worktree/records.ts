@@ -1,7 +1,6 @@
 import { createHash } from "node:crypto";
-import { existsSync, mkdirSync, readdirSync, readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
-import { join } from "node:path";
-import { type Logger, messageOf, z } from "agentd/plugin";
+import { existsSync } from "node:fs";
+import { type Logger, StateFiles, z } from "agentd/plugin";
 import { Git } from "./git.js";
 
 const worktreeSchema = z.looseObject({
@@ -43,21 +42,12 @@ export function gitOf({ path, gitDir }: Worktree): Git {
 
 /** The worktrees that sessions have used, one file each. */
 export class Records {
-  readonly #byPath = new Map<string, Worktree>();
+  readonly #files: StateFiles<Worktree>;
+  readonly #byPath: Map<string, Worktree>;
 
-  constructor(
-    private readonly folder: string,
-    log: Logger,
-  ) {
-    mkdirSync(folder, { recursive: true });
-    for (const name of readdirSync(folder).filter((file) => file.endsWith(".json"))) {
-      try {
-        const worktree = worktreeSchema.parse(JSON.parse(readFileSync(join(folder, name), "utf8")));
-        this.#byPath.set(worktree.path, worktree);
-      } catch (error) {
-        log.warn(`skipped the worktree record ${name}: ${messageOf(error)}`);
-      }
-    }
+  constructor(folder: string, log: Logger) {
+    this.#files = new StateFiles(folder, worktreeSchema, log);
+    this.#byPath = new Map(this.#files.values().map((worktree) => [worktree.path, worktree]));
   }
 
   list(): Worktree[] {
@@ -69,18 +59,12 @@ export class Records {
   }
 
   save(worktree: Worktree): void {
-    const file = this.#fileOf(worktree);
-    writeFileSync(`${file}.new`, JSON.stringify(worktree), { flush: true });
-    renameSync(`${file}.new`, file);
+    this.#files.write(idOf(worktree.path), worktree, { flush: true });
     this.#byPath.set(worktree.path, worktree);
   }
 
   forget(worktree: Worktree): void {
-    rmSync(this.#fileOf(worktree), { force: true });
+    this.#files.remove(idOf(worktree.path));
     this.#byPath.delete(worktree.path);
-  }
-
-  #fileOf({ path }: Worktree): string {
-    return join(this.folder, `${idOf(path)}.json`);
   }
 }

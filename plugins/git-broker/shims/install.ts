@@ -1,9 +1,16 @@
-import { mkdirSync } from "node:fs";
+import { mkdirSync, renameSync, writeFileSync } from "node:fs";
+import { dirname } from "node:path";
 import { fileURLToPath } from "node:url";
 import { quoted } from "agentd/plugin";
-import { replaceFile } from "../replace-file.js";
 import type { Layout } from "./layout.js";
 import { startUpFiles } from "./start-up-files.js";
+
+/** Writes a file in one step, as a session may be reading or running it. */
+function replaceFile(path: string, text: string, mode: number): void {
+  mkdirSync(dirname(path), { recursive: true, mode: 0o700 });
+  writeFileSync(`${path}.new`, text, { mode });
+  renameSync(`${path}.new`, path);
+}
 
 function launcher(module: string, socketPath: string, first: readonly string[] = []): string {
   const program = fileURLToPath(new URL(`./${module}.js`, import.meta.url));

@@ -8,6 +8,7 @@ import {
   messageOf,
   type Process,
   type Sink,
+  type StateFiles,
   within,
 } from "agentd/plugin";
 import { REQUEST_MS } from "../api.js";
@@ -21,7 +22,6 @@ import { nameOf } from "../labels.js";
 import { signalCommand } from "../launcher.js";
 import { stateOf } from "../pod-state.js";
 import { launchError } from "../start.js";
-import type { CompanionNotes } from "./notes.js";
 import { companionCommand, endCommand, launchLine } from "./scripts.js";
 
 /** How long one sign of the end, the stream's or the pod's, waits for the other. */
@@ -34,7 +34,7 @@ interface Place {
   readonly cluster: Cluster;
   /** The parent's. */
   readonly pod: FollowedPod;
-  readonly notes: CompanionNotes;
+  readonly notes: StateFiles<CompanionHandle>;
   readonly keepaliveMs: number;
   readonly closing: AbortSignal;
 }
@@ -85,12 +85,12 @@ export class CompanionProcess implements Process {
           "session_not_running",
           `the pod of session ${this.handle.parent} is not running`,
         );
-      await notes.write(this.handle);
+      notes.write(launch.id, this.handle, { flush: true });
       this.#over = this.#follow(await this.#open(launch));
     } catch (error) {
       try {
         if (this.#handshake.pid !== null) await this.stop();
-        await notes.remove(launch.id);
+        notes.remove(launch.id);
       } catch (cause) {
         this.sink.log({ kind: "warning", text: `it may be running: ${messageOf(cause)}` });
       }
@@ -141,7 +141,7 @@ export class CompanionProcess implements Process {
   async release(): Promise<void> {
     this.#lettingGo.abort();
     this.place.pod.unfollow();
-    if (this.#hasExited) await this.place.notes.remove(this.handle.session);
+    if (this.#hasExited) this.place.notes.remove(this.handle.session);
   }
 
   /** Once the stream has closed, the pid may be another process's. */

@@ -29,7 +29,7 @@ export class Site {
   async prepare(launch: Launch): Promise<{ hasTmux: boolean }> {
     const { host } = this.handle;
     const script = preparation(this.handle, launch);
-    await this.ledger.enter(this.handle);
+    this.ledger.write(this.handle.session, this.handle);
     const answer = (await runScript(this.pool, script)).trim();
     if (answer === "no ps") {
       throw new AgentdError(
@@ -96,16 +96,18 @@ export class Site {
   /** Removes all trace of the session. */
   async clear(): Promise<void> {
     await runScript(this.pool, clearing(this.handle));
-    await this.ledger.strike(this.handle);
+    this.ledger.remove(this.handle.session);
   }
 
   /** Clears it for good. It resolves after one attempt; if that fails, more follow until the host answers. */
   async abandon(mark: Mark): Promise<void> {
     const { handle, pool, log } = this;
     const { session } = handle;
-    await this.ledger
-      .enter(handle, mark)
-      .catch((err: unknown) => log.warn({ err, session }, "a session could not be marked for removal"));
+    try {
+      this.ledger.write(session, { ...handle, mark });
+    } catch (err) {
+      log.warn({ err, session }, "a session could not be marked for removal");
+    }
     const attempt = async (): Promise<void> => {
       if (mark === "failed") {
         await runScript(pool, withdrawal(handle));

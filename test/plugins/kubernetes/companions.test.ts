@@ -1,5 +1,5 @@
 import { readdirSync } from "node:fs";
-import { join } from "node:path";
+import { basename, join } from "node:path";
 import { expect } from "vitest";
 import { standInTest as test } from "../../support/kubernetes/index.js";
 import { busyboxFolder } from "../../support/busybox.js";
@@ -16,7 +16,7 @@ async function setUp(env = {}) {
   const parent = await subject.start(ECHO, { env });
   const beside = (script: string, changes = {}) =>
     subject.start(script, { parent: parent.process.handle, options: undefined, ...changes });
-  const notes = () => readdirSync(join(subject.stateDir, "companions"));
+  const notes = () => readdirSync(join(subject.stateDir, "companions")).map((name) => basename(name, ".json"));
   async function expectParentAlive() {
     await parent.write("still\n");
     await parent.shows(/got still/);

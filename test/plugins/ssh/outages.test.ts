@@ -50,6 +50,8 @@ describe.skipIf(!has("sshd") || !has("tmux"))("a link that fails", () => {
       await daemon.http("DELETE", `/v1/sessions/${id}`);
       await daemon.close();
     }
+    // As a power cut leaves one, which must not hide the others.
+    writeFileSync(join(daemon.stateDir, "plugins/ssh/damaged.json"), "");
     proxy.mend();
     const next = which === "the next" ? await start(daemon.stateDir) : undefined;
     await leavesNothing(id);
