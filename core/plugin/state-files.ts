@@ -23,7 +23,9 @@ export class StateFiles<T> {
   /** In no order. */
   keys(): string[] {
     const names = unlessMissing(() => readdirSync(this.#folder)) ?? [];
-    return names.filter((name) => name.endsWith(EXTENSION)).map((name) => querystring.unescape(basename(name, EXTENSION)));
+    return names
+      .filter((name) => name.endsWith(EXTENSION))
+      .map((name) => querystring.unescape(basename(name, EXTENSION)));
   }
 
   /** All that can be read. */

@@ -1,20 +1,20 @@
 import { join } from "node:path";
 import {
-  instanceIdIn,
-  StateFiles,
   type Availability,
   type Backend,
   type Found,
+  instanceIdIn,
   type Json,
   type Launch,
   type SetupContext,
   type Sink,
+  StateFiles,
   unavailableBy,
   z,
 } from "agentd/plugin";
 import { ContainerProcess } from "./container-process.js";
 import { LABELS, nameOf, startContainer } from "./container-start.js";
-import { inspectContainer } from "./container-state.js";
+import { containerOf } from "./container-state.js";
 import type { Services } from "./docker-process.js";
 import { Engine } from "./engine.js";
 import { type ExecProcess, endExec } from "./exec-process.js";
@@ -26,7 +26,9 @@ import type { Order } from "./order.js";
 
 type AnyProcess = ContainerProcess | ExecProcess;
 
-const listSchema = z.array(z.object({ Id: z.string(), Names: z.array(z.string()), Labels: z.record(z.string(), z.string()) }));
+const listSchema = z.array(
+  z.object({ Id: z.string(), Names: z.array(z.string()), Labels: z.record(z.string(), z.string()) }),
+);
 
 /** Runs each session in a container of its own, or in one that is already running. */
 export class DockerBackend implements Backend<AnyProcess> {
@@ -80,10 +82,7 @@ export class DockerBackend implements Backend<AnyProcess> {
 
   async recover(stored: Json, sink: Sink, offset: number): Promise<AnyProcess | undefined> {
     const handle = parseHandle(stored);
-    const container = await inspectContainer(this.engine, handle.container);
-    const { address } = await this.engine.identity();
-    if (!container && address !== handle.engine)
-      throw new Error(`its container is on ${handle.engine}, and the backend now uses ${address}`);
+    const container = await containerOf(this.engine, handle);
     if (container && handle.kind === "container") {
       const process = new ContainerProcess(this.#services(sink), handle, container, offset);
       await process.rejoin();

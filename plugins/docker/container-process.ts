@@ -2,7 +2,14 @@ import type { Duplex } from "node:stream";
 import { type Capabilities, KEYBOARD_SIGNALS, messageOf, type Size, within } from "agentd/plugin";
 import { Attachment } from "./attachment.js";
 import { readLog } from "./container-log.js";
-import { awaitExit, type Container, exitOf, inspectContainer, removeContainer } from "./container-state.js";
+import {
+  awaitExit,
+  type Container,
+  containerOf,
+  exitOf,
+  inspectContainer,
+  removeContainer,
+} from "./container-state.js";
 import { DockerProcess, type Services } from "./docker-process.js";
 import { tolerate } from "./engine-error.js";
 import type { ContainerHandle } from "./handle.js";
@@ -57,7 +64,7 @@ export class ContainerProcess extends DockerProcess {
 
   /** Reports what was missed, and then the exit or the live output. Throws if the engine cannot say. */
   async rejoin(wasWatched = false): Promise<void> {
-    const container = await inspectContainer(this.engine, this.container);
+    const container = await containerOf(this.engine, this.handle);
     if (container?.State.Running && wasWatched) throw new Error("the connection to its container was cut");
     // Read before attaching, so that no byte can come both ways.
     const log = container && (await readLog(this.engine, container));

@@ -14,7 +14,11 @@ export const nameOf = (session: string): string => `agentd-${session}`;
 const createdSchema = z.object({ Id: z.string(), Warnings: z.array(z.string()).nullish() });
 
 /** Creates and starts a session's container. A start that fails leaves none behind. */
-export async function startContainer(services: Services, order: Order, owner: string): Promise<ContainerProcess> {
+export async function startContainer(
+  services: Services,
+  order: Order,
+  owner: string,
+): Promise<ContainerProcess> {
   const { engine, notes, sink } = services;
   const { id: session, cols, rows, abort } = order.launch;
   const spec = await containerSpec(engine, order, sink.progress);

@@ -1,6 +1,7 @@
 import { type Exit, type Health, z } from "agentd/plugin";
 import type { Engine } from "./engine.js";
 import { Refusal, tolerate } from "./engine-error.js";
+import type { Handle } from "./handle.js";
 
 const MIB = 1024 * 1024;
 const LONGEST_DETAIL = 500;
@@ -39,6 +40,14 @@ export function inspectContainer(engine: Engine, idOrName: string): Promise<Cont
       return undefined;
     throw error;
   });
+}
+
+/** A session's container, or undefined if it is surely gone. That another engine lacks it says nothing. */
+export async function containerOf(engine: Engine, handle: Handle): Promise<Container | undefined> {
+  const container = await inspectContainer(engine, handle.container);
+  const { address } = await engine.identity();
+  if (container || address === handle.engine) return container;
+  throw new Error(`its container is on ${handle.engine}, and the backend now uses ${address}`);
 }
 
 /** Gives a container that may be ending the time to be known as ended. */

@@ -1,6 +1,6 @@
 import { AgentdError, deferred, type Exit, failAfter, type Size } from "agentd/plugin";
 import { Attachment } from "./attachment.js";
-import { awaitExit, type Container, inspectContainer } from "./container-state.js";
+import { awaitExit, type Container, containerOf, inspectContainer } from "./container-state.js";
 import { DockerProcess, type Services } from "./docker-process.js";
 import type { Engine } from "./engine.js";
 import { tolerate } from "./engine-error.js";
@@ -125,7 +125,7 @@ export class ExecProcess extends DockerProcess {
     const reason = exec
       ? "the connection was lost, and a terminal in a running container cannot be joined again"
       : "its container was removed, or the engine restarted and no longer knows it";
-    if (!exec) await this.stop();
+    if (!exec && (await containerOf(this.engine, this.handle))) await this.stop();
     this.finish({ code: null, signal: null, reason });
   }
 

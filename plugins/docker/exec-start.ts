@@ -1,11 +1,11 @@
 import { posix } from "node:path";
 import { AgentdError, messageOf } from "agentd/plugin";
 import { checkContainer } from "./allow-list.js";
-import { type Container, inspectContainer } from "./container-state.js";
+import { type Container, containerOf, inspectContainer } from "./container-state.js";
 import type { Services } from "./docker-process.js";
 import { createExec } from "./exec.js";
 import { ANNOUNCER, ExecProcess } from "./exec-process.js";
-import type { ContainerHandle, ExecHandle } from "./handle.js";
+import type { Handle } from "./handle.js";
 import { type Order, pairsOf } from "./order.js";
 
 /** In place of Ctrl-P, which the engine would hold back. JSON cannot carry a byte that nobody types. */
@@ -34,12 +34,8 @@ export async function startExec(services: Services, order: Order, named: string)
 }
 
 /** Opens a terminal beside a session: in its container, as its user, in the folder that it began in. */
-export async function startCompanion(
-  services: Services,
-  order: Order,
-  parent: ContainerHandle | ExecHandle,
-): Promise<ExecProcess> {
-  const container = await inspectContainer(services.engine, parent.container);
+export async function startCompanion(services: Services, order: Order, parent: Handle): Promise<ExecProcess> {
+  const container = await containerOf(services.engine, parent);
   if (!container?.State.Running || container.State.Paused) {
     const state = container ? `is ${container.State.Status}` : "is gone";
     throw new AgentdError("session_not_running", `the container of session ${parent.session} ${state}`);

@@ -23,7 +23,9 @@ export type ContainerHandle = z.output<typeof containerHandleSchema>;
 /** Finds a terminal in a container that is not its own, though only to end it or to open a companion. */
 export type ExecHandle = z.output<typeof execHandleSchema>;
 
-export function parseHandle(stored: Json): ContainerHandle | ExecHandle {
+export type Handle = ContainerHandle | ExecHandle;
+
+export function parseHandle(stored: Json): Handle {
   const { data } = z.union([containerHandleSchema, execHandleSchema]).safeParse(stored);
   if (!data) throw new Error("its handle is from a newer agentd, or from another plugin");
   return data;

@@ -1,15 +1,15 @@
 import { join } from "node:path";
 import {
-  instanceIdIn,
-  StateFiles,
   type Availability,
   type Backend,
   type Found,
+  instanceIdIn,
   isAgentdError,
   type Json,
   type Launch,
   type SetupContext,
   type Sink,
+  StateFiles,
   unavailableBy,
 } from "agentd/plugin";
 import { Api } from "./api.js";

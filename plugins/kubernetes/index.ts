@@ -17,6 +17,9 @@ export default definePlugin({
     exit_status: true,
   }),
   setup: (context) => ({
-    backend: new KubernetesBackend({ ...context, options: withPathsFrom(context.configDir, context.options) }),
+    backend: new KubernetesBackend({
+      ...context,
+      options: withPathsFrom(context.configDir, context.options),
+    }),
   }),
 });

@@ -25,7 +25,9 @@ export class SshBackend implements Backend<SshProcess> {
   }
 
   async list(): Promise<Found[]> {
-    return this.ledger.values().flatMap(({ mark, ...handle }) => (mark ? [] : { id: handle.session, handle }));
+    return this.ledger
+      .values()
+      .flatMap(({ mark, ...handle }) => (mark ? [] : { id: handle.session, handle }));
   }
 
   async start(launch: Launch, sink: Sink): Promise<SshProcess> {
@@ -61,7 +63,9 @@ export class SshBackend implements Backend<SshProcess> {
 
   /** Goes on with what the last daemon could not clear from its hosts. */
   async sweep(): Promise<void> {
-    await Promise.all(this.ledger.values().map(({ mark, ...handle }) => mark && this.#siteOf(handle).abandon(mark)));
+    await Promise.all(
+      this.ledger.values().map(({ mark, ...handle }) => mark && this.#siteOf(handle).abandon(mark)),
+    );
   }
 
   /** A companion takes its parent's host and user, and is otherwise a session like any other. */

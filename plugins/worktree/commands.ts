@@ -50,9 +50,13 @@ export async function list(cli: CommandLine): Promise<void> {
   if (worktrees.length === 0) return cli.note("no worktrees; `agentd run --worktree BRANCH` makes one");
   cli.printTable(
     ["ID", "BRANCH", "SESSIONS", "UNSAVED", "FOLDER"],
-    worktrees.map(({ id, branch, sessions, unsaved, path }) =>
-      [id, branch, String(sessions.length), unsaved.join(", ") || "-", path],
-    ),
+    worktrees.map(({ id, branch, sessions, unsaved, path }) => [
+      id,
+      branch,
+      String(sessions.length),
+      unsaved.join(", ") || "-",
+      path,
+    ]),
   );
 }
 

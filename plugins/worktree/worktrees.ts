@@ -6,7 +6,16 @@ import { Git } from "./git.js";
 import type { Options, Start } from "./options.js";
 import { placeFor, recipeFor } from "./placement.js";
 import { gitOf, isPresent, Records, type Worktree } from "./records.js";
-import { baseOf, checkoutsOf, gitDirOf, isInside, realPathOf, refusal, refuseLookAlike, remoteBranchOf } from "./repository.js";
+import {
+  baseOf,
+  checkoutsOf,
+  gitDirOf,
+  isInside,
+  realPathOf,
+  refusal,
+  refuseLookAlike,
+  remoteBranchOf,
+} from "./repository.js";
 import { runSetup } from "./setup-command.js";
 import { Turns } from "./turns.js";
 import { isUnmerged, unsavedWorkOf } from "./unsaved.js";
@@ -157,7 +166,15 @@ export class Worktrees {
     const isNew = !(await git.commitOf(`refs/heads/${branch}`));
     const remote = isNew ? await remoteBranchOf(git, branch) : undefined;
     const branchedAt = isNew ? ((remote && (await git.commitOf(remote))) ?? base.commit) : null;
-    let worktree: Worktree = { ...BLANK, ...wanted, path, gitDir: "", isOurs: true, branchedAt, unfinishedBy: start.id };
+    let worktree: Worktree = {
+      ...BLANK,
+      ...wanted,
+      path,
+      gitDir: "",
+      isOurs: true,
+      branchedAt,
+      unfinishedBy: start.id,
+    };
     this.records.save(worktree);
     try {
       await this.#turns.take(repository, async () => {

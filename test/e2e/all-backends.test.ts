@@ -91,7 +91,9 @@ test("backends that do not answer hold up neither the start nor others, and are 
   const plugins = {
     docker: { options: engine.options },
     kubernetes: { options: cluster.options },
-    ssh: { options: { sshFolder: "/nonexistent", identityAgent: false, connectTimeoutMs: 120_000, hosts: { box } } },
+    ssh: {
+      options: { sshFolder: "/nonexistent", identityAgent: false, connectTimeoutMs: 120_000, hosts: { box } },
+    },
     pty: {},
   };
   const user = newUser(configOf({ plugins }));

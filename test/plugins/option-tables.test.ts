@@ -14,7 +14,11 @@ const quotedIn = (cell: string) => [...cell.matchAll(/`(.+?)`/g)].map(([, word])
 /** Each key that a page's table names in its first column, with its second column. */
 function tableOf(page: string, header: string) {
   const blocks = readFileSync(join(ROOT, "docs", page), "utf8").split("\n\n");
-  const rows = blocks.find((block) => block.startsWith(`| ${header} |`)).trim().split("\n").slice(2);
+  const rows = blocks
+    .find((block) => block.startsWith(`| ${header} |`))
+    .trim()
+    .split("\n")
+    .slice(2);
   return new Map(
     rows.flatMap((row) => {
       const [, keys, second] = row.split("|");
@@ -50,11 +54,15 @@ test.each([
   ["git-broker.md", "setting", jsonSchemaOf(broker.settingsSchema), []],
   ["worktrees.md", "option", jsonSchemaOf(worktree.optionsSchema), []],
   ["worktrees.md", "setting", jsonSchemaOf(worktree.settingsSchema), []],
-])("in %s, the table of each %s has exactly the schema's keys, and its defaults", (page, header, schema, whole) => {
-  const table = tableOf(page, header);
-  const keys = keysOf(schema, whole);
-  expect([...table.keys()].sort()).toEqual(keys.map(([key]) => key).sort());
-  if (!["option", "host option"].includes(header)) return;
-  for (const [key, { default: usual }] of keys)
-    if (usual !== undefined) expect(table.get(key), key).toBe(typeof usual === "object" ? "none" : String(usual));
-});
+])(
+  "in %s, the table of each %s has exactly the schema's keys, and its defaults",
+  (page, header, schema, whole) => {
+    const table = tableOf(page, header);
+    const keys = keysOf(schema, whole);
+    expect([...table.keys()].sort()).toEqual(keys.map(([key]) => key).sort());
+    if (!["option", "host option"].includes(header)) return;
+    for (const [key, { default: usual }] of keys)
+      if (usual !== undefined)
+        expect(table.get(key), key).toBe(typeof usual === "object" ? "none" : String(usual));
+  },
+);

@@ -6,7 +6,9 @@ import { scratch } from "./scratch.js";
 /** A folder with BusyBox's programs and no others. As the whole PATH, it stands for a system such as Alpine. */
 export function busyboxFolder() {
   const folder = scratch();
-  const [program, ...names] = execFileSync("sh", ["-c", "command -v busybox && busybox --list"], { encoding: "utf8" })
+  const [program, ...names] = execFileSync("sh", ["-c", "command -v busybox && busybox --list"], {
+    encoding: "utf8",
+  })
     .trim()
     .split("\n");
   for (const name of names) symlinkSync(program, join(folder, name));

@@ -50,7 +50,9 @@ export function companionCommand({ cols, rows }: Launch): string[] {
 
 /** What the launcher reads. The id and the token are always set, or the companion would carry its parent's. */
 export function launchLine({ id, env, cwd = "", command }: Launch): Buffer {
-  const pairs = Object.entries({ AGENTD_TOKEN: "", ...env, AGENTD_SESSION: id }).map(([name, value]) => `${name}=${value}`);
+  const pairs = Object.entries({ AGENTD_TOKEN: "", ...env, AGENTD_SESSION: id }).map(
+    ([name, value]) => `${name}=${value}`,
+  );
   const line = `export ${shellLine(pairs)}; set -- ${shellLine([cwd, ...command])}`;
   return Buffer.from(`${line.replaceAll("\n", `'"$agentd_newline"'`)}\n`);
 }

@@ -6,7 +6,14 @@ import type { Pool } from "../transport/pool.js";
 import { retry } from "../transport/retry.js";
 import { runScript } from "../transport/script.js";
 import { preparation, withdrawal } from "./launch-scripts.js";
-import { type Family, familyIn, listing, type RemoteProcess, signalling, signallingJob } from "./process-table.js";
+import {
+  type Family,
+  familyIn,
+  listing,
+  type RemoteProcess,
+  signalling,
+  signallingJob,
+} from "./process-table.js";
 import { clearing, isUsableTmux } from "./tmux-scripts.js";
 
 /** The signals that end a session, and how long each is given to work. */

@@ -4,7 +4,12 @@ import { join } from "node:path";
 import { expect } from "vitest";
 import { busyboxFolder } from "../../support/busybox.js";
 import { startDaemon } from "../../support/daemon.js";
-import { daemonOn, ownStandIn, somebodysContainer, standInTest as test } from "../../support/docker/engine.js";
+import {
+  daemonOn,
+  ownStandIn,
+  somebodysContainer,
+  standInTest as test,
+} from "../../support/docker/engine.js";
 import { isAlive, processesWith } from "../../support/processes.js";
 import { has } from "../../support/programs.js";
 import { scratch } from "../../support/scratch.js";
@@ -86,20 +91,27 @@ test("a companion that fails to start leaves no note for the next daemon", async
   const { daemon, stateDir } = await setUp();
   const bin = scratch();
   // It ends before it has said anything, as when the connection is cut.
-  writeFileSync(join(bin, "sh"), '#!/bin/sh\ncase $2 in command*) exit ;; esac\nexec /bin/sh "$@"\n', { mode: 0o755 });
+  writeFileSync(join(bin, "sh"), '#!/bin/sh\ncase $2 in command*) exit ;; esac\nexec /bin/sh "$@"\n', {
+    mode: 0o755,
+  });
   const parent = await daemon.sh("exec cat", { env: { PATH: `${bin}:${process.env.PATH}` } });
   await expect(daemon.sessions.create({ parent: parent.id })).rejects.toThrow("sh did not start");
-  expect(readdirSync(join(stateDir, "plugins/docker/sessions"))).toEqual([expect.stringContaining(parent.id)]);
+  expect(readdirSync(join(stateDir, "plugins/docker/sessions"))).toEqual([
+    expect.stringContaining(parent.id),
+  ]);
 });
 
-test.runIf(has("busybox"))("with only BusyBox, a companion's job is signalled, and it is stopped", async () => {
-  const { daemon } = await setUp();
-  const parent = await daemon.sh(WHERE, { env: { PATH: busyboxFolder() } });
-  const script = `trap : INT; sh -c 'echo begun; exec sleep 600'; ${WHERE}`;
-  const companion = await daemon.sh(script, { parent: parent.id });
-  await daemon.sees(companion.id, "begun");
-  await daemon.sessions.signal(companion.id, "SIGINT");
-  const places = [await placeOf(daemon, parent), await placeOf(daemon, companion)];
-  await daemon.sessions.stop(companion.id);
-  expect(places.map(({ pid }) => isAlive(pid))).toEqual([true, false]);
-});
+test.runIf(has("busybox"))(
+  "with only BusyBox, a companion's job is signalled, and it is stopped",
+  async () => {
+    const { daemon } = await setUp();
+    const parent = await daemon.sh(WHERE, { env: { PATH: busyboxFolder() } });
+    const script = `trap : INT; sh -c 'echo begun; exec sleep 600'; ${WHERE}`;
+    const companion = await daemon.sh(script, { parent: parent.id });
+    await daemon.sees(companion.id, "begun");
+    await daemon.sessions.signal(companion.id, "SIGINT");
+    const places = [await placeOf(daemon, parent), await placeOf(daemon, companion)];
+    await daemon.sessions.stop(companion.id);
+    expect(places.map(({ pid }) => isAlive(pid))).toEqual([true, false]);
+  },
+);

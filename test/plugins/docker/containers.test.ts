@@ -2,8 +2,8 @@ import { mkdirSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { deferred } from "agentd/plugin";
 import { afterAll, describe, expect, onTestFinished } from "vitest";
-import { standInTest as test } from "../../support/docker/engine.js";
 import { sharedDaemon } from "../../support/daemon.js";
+import { standInTest as test } from "../../support/docker/engine.js";
 import { startStandIn } from "../../support/docker/stand-in.js";
 import { makeFolder, removeFolder, scratch } from "../../support/scratch.js";
 

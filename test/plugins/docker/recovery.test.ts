@@ -1,8 +1,15 @@
 import { cpSync } from "node:fs";
 import { join } from "node:path";
 import { afterAll, describe, expect, onTestFinished, vi } from "vitest";
+import { Run } from "../../../core/conformance/run.js";
+import plugin from "../../../dist/plugins/docker/index.js";
 import { sharedDaemon, startDaemon, type TestDaemon } from "../../support/daemon.js";
-import { daemonOn, ownStandIn, somebodysContainer, standInTest as test } from "../../support/docker/engine.js";
+import {
+  daemonOn,
+  ownStandIn,
+  somebodysContainer,
+  standInTest as test,
+} from "../../support/docker/engine.js";
 import { startStandIn } from "../../support/docker/stand-in.js";
 import { gatesIn } from "../../support/gates.js";
 import { scratch } from "../../support/scratch.js";
@@ -34,6 +41,43 @@ test("an engine that is away is unavailable with the fix, and is ready once it i
   });
   await engine.start();
   await expect.poll(async () => (await create()).status, { interval: 200 }).toBe(201);
+});
+
+test("a live session waits for its engine while another has taken its place", async () => {
+  const [own, other] = [await ownStandIn(), await ownStandIn()];
+  onTestFinished(() => void vi.unstubAllEnvs());
+  const context = { options: plugin.options.parse({}), stateDir: scratch(), onClose: onTestFinished };
+  const { backend } = plugin.setup(context);
+  const find = ({ options }) => {
+    vi.stubEnv("DOCKER_HOST", options.host);
+    return backend.probe();
+  };
+  await find(own);
+  const run = new Run(30_000);
+  const reasons = [];
+  run.sink.disconnected = (reason) => reasons.push(reason);
+  const launch = {
+    id: "a",
+    command: ["sh", "-c", "read -r _; exit 7"],
+    env: {},
+    limits: {},
+    cols: 80,
+    rows: 24,
+  };
+  run.process = await backend.start(
+    { ...launch, stdio: "terminal", abort: new AbortController().signal },
+    run.sink,
+  );
+
+  await find(other);
+  own.cut();
+  await expect.poll(() => run.exit?.reason ?? reasons.at(-1)).toBeDefined();
+  expect([run.exit, reasons.at(-1)]).toEqual([undefined, expect.stringContaining(own.options.host)]);
+  const connected = new Promise((resolve) => Object.assign(run.sink, { connected: resolve }));
+  await find(own);
+  await connected;
+  await run.write("\r");
+  expect(await run.ends()).toMatchObject({ code: 7 });
 });
 
 describe("after a restart of the daemon", () => {

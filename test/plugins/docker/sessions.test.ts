@@ -2,7 +2,12 @@ import { chmodSync, existsSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect } from "vitest";
 import { sharedDaemon } from "../../support/daemon.js";
-import { isRealEngine, sharedEngine, somebodysContainer, engineTest as test } from "../../support/docker/engine.js";
+import {
+  isRealEngine,
+  sharedEngine,
+  somebodysContainer,
+  engineTest as test,
+} from "../../support/docker/engine.js";
 import { scratch } from "../../support/scratch.js";
 import { openShell } from "../../support/shells.js";
 import { openSocket } from "../../support/viewer.js";

@@ -1,10 +1,10 @@
 import { readdirSync } from "node:fs";
 import { basename, join } from "node:path";
 import { expect } from "vitest";
-import { standInTest as test } from "../../support/kubernetes/index.js";
 import { busyboxFolder } from "../../support/busybox.js";
-import { has } from "../../support/programs.js";
+import { standInTest as test } from "../../support/kubernetes/index.js";
 import { isAlive, processesWith } from "../../support/processes.js";
+import { has } from "../../support/programs.js";
 import { ECHO, openBackend, ownCluster } from "./subject.js";
 
 /** Leaves one job with no variables and one with no terminal, and prints their pids and its own. */
@@ -16,7 +16,8 @@ async function setUp(env = {}) {
   const parent = await subject.start(ECHO, { env });
   const beside = (script: string, changes = {}) =>
     subject.start(script, { parent: parent.process.handle, options: undefined, ...changes });
-  const notes = () => readdirSync(join(subject.stateDir, "companions")).map((name) => basename(name, ".json"));
+  const notes = () =>
+    readdirSync(join(subject.stateDir, "companions")).map((name) => basename(name, ".json"));
   async function expectParentAlive() {
     await parent.write("still\n");
     await parent.shows(/got still/);
@@ -110,18 +111,21 @@ test("a companion with no token of its own does not hold its parent's", async ()
   expect((await run.shows(/<.*>/))[0]).toBe("<>");
 });
 
-test.runIf(has("busybox"))("with only BusyBox, SIGINT reaches the foreground job alone, and stop works", async () => {
-  const { beside, expectParentAlive } = await setUp({ PATH: busyboxFolder() });
-  // With job control, the job has a group of its own, and the shell gets nothing.
-  const job = `sh -c 'trap "exit 0" INT; echo "pids $PPID."; while :; do sleep 0.1; done'`;
-  const run = await beside(`set -m; trap 'echo shell hit' INT; ${job}; ${ECHO}`);
-  const pids = await pidsOf(run);
-  await run.process.signal("SIGINT");
-  await run.shows(/ready/);
-  await run.write("on\n");
-  await run.shows(/got on|shell hit/);
-  expect(`${run.output}`).not.toContain("shell hit");
-  await run.process.stop();
-  expect(pids.filter(isAlive)).toEqual([]);
-  await expectParentAlive();
-});
+test.runIf(has("busybox"))(
+  "with only BusyBox, SIGINT reaches the foreground job alone, and stop works",
+  async () => {
+    const { beside, expectParentAlive } = await setUp({ PATH: busyboxFolder() });
+    // With job control, the job has a group of its own, and the shell gets nothing.
+    const job = `sh -c 'trap "exit 0" INT; echo "pids $PPID."; while :; do sleep 0.1; done'`;
+    const run = await beside(`set -m; trap 'echo shell hit' INT; ${job}; ${ECHO}`);
+    const pids = await pidsOf(run);
+    await run.process.signal("SIGINT");
+    await run.shows(/ready/);
+    await run.write("on\n");
+    await run.shows(/got on|shell hit/);
+    expect(`${run.output}`).not.toContain("shell hit");
+    await run.process.stop();
+    expect(pids.filter(isAlive)).toEqual([]);
+    await expectParentAlive();
+  },
+);

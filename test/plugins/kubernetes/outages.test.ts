@@ -2,8 +2,8 @@ import { once } from "node:events";
 import { readFileSync, writeFileSync } from "node:fs";
 import { delimiter, join } from "node:path";
 import { describe, expect, onTestFinished, vi } from "vitest";
-import { standInTest as test } from "../../support/kubernetes/index.js";
 import { startDaemon } from "../../support/daemon.js";
+import { standInTest as test } from "../../support/kubernetes/index.js";
 import { scratch } from "../../support/scratch.js";
 import { ECHO, openBackend, ownCluster } from "./subject.js";
 

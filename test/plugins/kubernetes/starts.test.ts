@@ -1,9 +1,9 @@
 import { existsSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect } from "vitest";
-import { standInTest as test } from "../../support/kubernetes/index.js";
 import { startDaemon } from "../../support/daemon.js";
 import { Failure } from "../../support/kubernetes/admission.js";
+import { standInTest as test } from "../../support/kubernetes/index.js";
 import { scratch } from "../../support/scratch.js";
 import { ECHO, openBackend, ownCluster } from "./subject.js";
 

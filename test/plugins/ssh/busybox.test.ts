@@ -21,14 +21,18 @@ test.each([
   onTestFinished(() => sshd.close());
   const daemon = await daemonFor(sshd, { tmux });
   const job = `sh -c 'trap "exit 0" INT; echo begun; while :; do sleep 0.1; done'`;
-  const strays = "env -i nohup sleep 600 >/dev/null 2>&1 & a=$!; b=$(setsid sleep 600 >/dev/null 2>&1 & echo $!)";
+  const strays =
+    "env -i nohup sleep 600 >/dev/null 2>&1 & a=$!; b=$(setsid sleep 600 >/dev/null 2>&1 & echo $!)";
   const { id } = await daemon.sh(`set -m; ${job}; ${strays}; echo "pids $$ $a $b."; wait`);
   await daemon.sees(id, "begun");
   expect(await daemon.sessions.health(id)).toMatchObject({ status: "healthy" });
   expect((await daemon.sessions.get(id)).capabilities.persistence).toBe(Boolean(tmux));
 
   await daemon.sessions.signal(id, "SIGINT");
-  const pids = /pids (.*)\./.exec(await daemon.sees(id, /pids .*\./))[1].split(" ").map(Number);
+  const pids = /pids (.*)\./
+    .exec(await daemon.sees(id, /pids .*\./))[1]
+    .split(" ")
+    .map(Number);
   expect(pids.map(isAlive)).toEqual([true, true, true]);
   await daemon.sessions.stop(id);
   expect(pids.filter(isAlive)).toEqual([]);

@@ -136,7 +136,10 @@ describe.skipIf(!has("sshd"))("reaching a host", () => {
     const agent = join(folder, "agent");
     await startAgent(agent, [...others.map((path) => readFileSync(path)), key()]);
     const reaches = async (file: string) => {
-      const { daemon } = await withFiles({ config: `IdentitiesOnly yes\nIdentityFile ${file}` }, { identityAgent: agent });
+      const { daemon } = await withFiles(
+        { config: `IdentitiesOnly yes\nIdentityFile ${file}` },
+        { identityAgent: agent },
+      );
       return (await hostReport(daemon)).reachable;
     };
     expect(await reaches(join(sshd.sshFolder, "id_ed25519.pub"))).toBe(true);

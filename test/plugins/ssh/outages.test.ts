@@ -157,8 +157,12 @@ describe.skipIf(!has("sshd") || !has("tmux"))("a link that fails", () => {
     "by a stall does not lose a stop, with %i channels to a connection",
     async (channelsPerConnection) => {
       const options = { answerTimeoutMs: 500, keepaliveMs: 600_000, channelsPerConnection };
-      const { proxy, daemon } = await behindProxy({}, options);
-      const { id } = await daemon.sh("cat");
+      const { proxy, daemon: patient } = await behindProxy();
+      const { id } = await patient.sh("cat");
+      await patient.close();
+      // A recovery that a busy machine makes miss the short limit is tried again, where a start would fail.
+      const daemon = await daemonFor(sshd, { port: proxy.port }, options, patient.stateDir);
+      await becomes(daemon, id, "running");
       proxy.stall();
       await daemon.sessions.stop(id);
       expect((await daemon.ends(id)).reason).toContain("stopped once that is back");
@@ -171,7 +175,7 @@ describe.skipIf(!has("sshd") || !has("tmux"))("a link that fails", () => {
 
   test("by a stall shows in the hosts route", async () => {
     const { proxy, daemon } = await behindProxy({}, { answerTimeoutMs: 500, keepaliveMs: 600_000 });
-    expect(await hostReport(daemon)).toMatchObject({ reachable: true });
+    await expect.poll(() => hostReport(daemon)).toMatchObject({ reachable: true });
     proxy.stall();
     expect(await hostReport(daemon)).toMatchObject({ reachable: false, connections: 0 });
   });

@@ -50,21 +50,24 @@ describe.skipIf(!has("sshd") || !has("tmux"))("sessions over ssh", () => {
       await daemon.sees(id, "more:x.");
     });
 
-    test.runIf(process.platform === "linux")("on Linux, stopping ends background jobs and detached children, and leaves no file", async () => {
-      const daemon = await daemonFor(sshd, { tmux });
-      const { id } = await daemon.sh(
-        'set -m; env -i nohup sleep 600 >/dev/null 2>&1 & a=$!; b=$(setsid sleep 600 >/dev/null 2>&1 & echo $!); echo "pids $$ $a $b."; wait',
-      );
-      const pids = /pids (.*)\./
-        .exec(await daemon.sees(id, /pids .*\./))[1]
-        .split(" ")
-        .map(Number);
-      expect(pids.map(isAlive)).toEqual([true, true, true]);
-      await daemon.sessions.stop(id);
-      expect(pids.filter(isAlive)).toEqual([]);
-      await expect.poll(leftOnHost).toEqual([]);
-      await expect.poll(() => processesWith(id), { interval: 200 }).toEqual([]);
-    });
+    test.runIf(process.platform === "linux")(
+      "on Linux, stopping ends background jobs and detached children, and leaves no file",
+      async () => {
+        const daemon = await daemonFor(sshd, { tmux });
+        const { id } = await daemon.sh(
+          'set -m; env -i nohup sleep 600 >/dev/null 2>&1 & a=$!; b=$(setsid sleep 600 >/dev/null 2>&1 & echo $!); echo "pids $$ $a $b."; wait',
+        );
+        const pids = /pids (.*)\./
+          .exec(await daemon.sees(id, /pids .*\./))[1]
+          .split(" ")
+          .map(Number);
+        expect(pids.map(isAlive)).toEqual([true, true, true]);
+        await daemon.sessions.stop(id);
+        expect(pids.filter(isAlive)).toEqual([]);
+        await expect.poll(leftOnHost).toEqual([]);
+        await expect.poll(() => processesWith(id), { interval: 200 }).toEqual([]);
+      },
+    );
   });
 
   test("variables arrive whole, and are in no command line, file or screen", async () => {

@@ -78,7 +78,9 @@ export async function startStandIn() {
   });
   function take(request: IncomingMessage, body: Promise<string>, response?: ServerResponse) {
     state.requests.push(`${request.method} ${request.url}`);
-    body.then((read) => serve(state.isUnrouted ? {} : routes, request, read, response)).catch(() => request.socket.destroy());
+    body
+      .then((read) => serve(state.isUnrouted ? {} : routes, request, read, response))
+      .catch(() => request.socket.destroy());
   }
   server.on("request", (request, response) => take(request, text(request), response));
   server.on("upgrade", (request, _socket, head) => take(request, upgradeBody(request, head)));
