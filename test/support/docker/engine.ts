@@ -37,7 +37,7 @@ export function daemonOn(options: Record<string, unknown>, stateDir?: string) {
   return startDaemon({ backend: "docker", plugins: { docker: { options } } }, stateDir);
 }
 
-export function clientOf({ host }: { host: string }) {
+function clientOf({ host }: { host: string }) {
   return new Dockerode(clientOptions(host, process.env));
 }
 

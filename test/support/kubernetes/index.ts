@@ -12,8 +12,6 @@ import { ApiServer, TOKEN } from "./api-server.js";
 import { Node } from "./node.js";
 import { Store } from "./store.js";
 
-export type StandIn = Awaited<ReturnType<typeof startKubernetes>>;
-
 /** The plugin's options for a real cluster, if AGENTD_TEST_KUBERNETES names a kubeconfig. */
 export const REAL_CLUSTER = process.env.AGENTD_TEST_KUBERNETES
   ? { kubeconfig: process.env.AGENTD_TEST_KUBERNETES }
