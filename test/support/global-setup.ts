@@ -1,8 +1,8 @@
-import { has, OPTIONAL_PROGRAMS } from "./programs.js";
+import { has, PROGRAMS_IN_CI } from "./programs.js";
 import { makeFolder, removeFolder } from "./scratch.js";
 
 export default function setUp() {
-  const missing = OPTIONAL_PROGRAMS.filter((program) => !has(program)).join(", ");
+  const missing = PROGRAMS_IN_CI.filter((program) => !has(program)).join(", ");
   if (missing && process.env.CI) throw new Error(`CI must run every test, and these are missing: ${missing}`);
   if (missing) console.warn(`Not installed, so their tests are skipped: ${missing}. .ci/run installs them.`);
 

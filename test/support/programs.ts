@@ -1,7 +1,7 @@
 import { spawnSync } from "node:child_process";
 
 /** The programs that some tests drive, beyond a POSIX system's own. */
-export const OPTIONAL_PROGRAMS = [
+const OPTIONAL_PROGRAMS = [
   "tmux",
   "chromium",
   "vim",
@@ -18,6 +18,11 @@ export const OPTIONAL_PROGRAMS = [
   "less",
   "sshd",
 ] as const;
+
+/** Those that CI does not do without. macOS has no busybox. */
+export const PROGRAMS_IN_CI = OPTIONAL_PROGRAMS.filter(
+  (program) => program !== "busybox" || process.platform === "linux",
+);
 
 export function has(program: (typeof OPTIONAL_PROGRAMS)[number]) {
   return spawnSync("sh", ["-c", `command -v ${program}`]).status === 0;
