@@ -1,8 +1,8 @@
 import { execFileSync } from "node:child_process";
+import { statSync } from "node:fs";
 import { describe, expect, test } from "vitest";
 import { newUser } from "../../support/cli.js";
 import { sharedDaemon } from "../../support/daemon.js";
-import { gatesIn } from "../../support/gates.js";
 import { isAlive, processesWith, signalOwn } from "../../support/processes.js";
 import { has } from "../../support/programs.js";
 import { scratch } from "../../support/scratch.js";
@@ -110,12 +110,23 @@ describe.skipIf(!has("tmux"))("the tmux backend", () => {
 
   test("holds a program back for a lossless viewer while other sessions run", async () => {
     await daemon.sh("cat");
-    const gates = gatesIn(scratch());
-    const { id } = await daemon.sh(`read -r line; seq 1 3000000; ${gates.mark("finished")}`);
-    (await join(daemon, id, "?lossless=1&ack=1")).type("\r");
-    await daemon.sees(id, /\d{5}/);
-    await daemon.sessions.wait(id, { idle_ms: 1500 });
-    expect(gates.isReached("finished")).toBe(false);
+    const cwd = scratch({ rounds: "" });
+    const { id } = await daemon.sh("read -r line; while :; do seq 10000; echo >>rounds; done", { cwd });
+    const rounds = () => statSync(`${cwd}/rounds`).size;
+    const viewer = await join(daemon, id, "?lossless=1&ack=1");
+    viewer.type("\r");
+    await daemon.sees(id, "10000");
+    const becomesQuiet = async (idle_ms: number) =>
+      expect((await daemon.sessions.wait(id, { idle_ms })).matched).toBe(true);
+    // tmux stops reading a pane only if it was behind when its client stopped. Each ack gives it another chance.
+    async function isHeldBack() {
+      viewer.send({ type: "ack", bytes: viewer.live().length });
+      await becomesQuiet(500);
+      const before = rounds();
+      await becomesQuiet(1000);
+      return rounds() === before;
+    }
+    await expect.poll(isHeldBack, { timeout: 60_000 }).toBe(true);
     await daemon.sessions.stop(id);
   });
 });
