@@ -1,12 +1,11 @@
 import { execFileSync, spawn } from "node:child_process";
-import { once } from "node:events";
 import { cpSync, readFileSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
-import { createServer } from "node:net";
 import { join } from "node:path";
 import { createClient } from "agentd/client";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { newUser } from "../support/cli.js";
 import { startDaemon } from "../support/daemon.js";
+import { freePort } from "../support/ports.js";
 import { isAlive } from "../support/processes.js";
 import { BACKENDS, has } from "../support/programs.js";
 import { longTest, variantsOf } from "../support/scale.js";
@@ -14,14 +13,6 @@ import { ROOT, scratch } from "../support/scratch.js";
 
 const example = (name: string) => readFileSync(join(ROOT, "config/examples", name), "utf8");
 const CONFIG = ".config/agentd/agentd.config.json";
-
-async function freePort() {
-  const server = createServer();
-  await once(server.listen(0, "127.0.0.1"), "listening");
-  const { port } = server.address();
-  await once(server.close(), "close");
-  return port;
-}
 
 describe("stop and restart", () => {
   test("stop leaves sessions running and says so; stop --all ends them, with or without a daemon", async () => {
@@ -55,7 +46,7 @@ describe("stop and restart", () => {
     writeFileSync(join(user.home, CONFIG), '{ "plugins": { "pty": {}, "added": { "use": "pty" } } }');
     expect(await user.ok(["restart"])).toBe(`agentd: restarted on ${url}, with 1 live session`);
     expect(await user.ok(["plugins"])).toContain("added");
-    expect((await user.client().sessions.get(id)).state).toBe("running");
+    await expect.poll(() => user.client().sessions.get(id)).toMatchObject({ state: "running" });
   });
 
   longTest("restart --force gets past a plugin that cannot be set up twice", async () => {
@@ -154,10 +145,8 @@ describe("stop and restart", () => {
     expect((await first.done).status).toBe(75);
     const second = await user.serve(args);
     expect(await restarting).toContain("with 1 live session");
-    expect([user.record().pid, (await user.client().sessions.get(id)).state]).toEqual([
-      second.child.pid,
-      "running",
-    ]);
+    expect(user.record().pid).toBe(second.child.pid);
+    await expect.poll(() => user.client().sessions.get(id)).toMatchObject({ state: "running" });
   });
 });
 

@@ -30,6 +30,8 @@ async function served(backend: string, config: object = {}) {
     },
     async start() {
       daemon = await user.serve();
+      // A daemon serves before a slow recovery is over.
+      await expect.poll(() => sessions.list({ state: "disconnected" })).toEqual([]);
     },
   };
 }

@@ -1,6 +1,7 @@
 import { type Config, createRuntime } from "agentd";
 import { type CreateSession, type CreateToken, createClient } from "agentd/client";
 import { afterAll, beforeAll, expect, onTestFinished } from "vitest";
+import { PATIENCE_MS } from "./clock.js";
 import { makeFolder, removeFolder } from "./scratch.js";
 
 export type TestDaemon = Awaited<ReturnType<typeof boot>>;
@@ -8,8 +9,15 @@ export type TestDaemon = Awaited<ReturnType<typeof boot>>;
 /** A daemon in this process, on a free port. */
 async function boot(config: Config, stateDir: string) {
   const logged: string[] = [];
-  const withPort = { ...config, server: { port: 0, ...config.server } };
-  const runtime = await createRuntime(withPort, { stateDir, env: {}, logTo: (line) => logged.push(line) });
+  const runtime = await createRuntime(
+    {
+      ...config,
+      server: { port: 0, ...config.server },
+      // What a start is answered with must not depend on how busy the machine is.
+      limits: { startWaitMs: PATIENCE_MS, ...config.limits },
+    },
+    { stateDir, env: {}, logTo: (line) => logged.push(line) },
+  );
   const { sessions } = runtime.client;
 
   /** A request as any HTTP client would make it. */
@@ -33,14 +41,14 @@ async function boot(config: Config, stateDir: string) {
   /** Waits for text, and gives the screen with its history. */
   async function sees(id: string, wanted: string | RegExp) {
     const condition = typeof wanted === "string" ? { text: wanted } : { regex: wanted.source };
-    const { matched } = await sessions.wait(id, condition);
+    const { matched } = await sessions.wait(id, { ...condition, timeout_ms: PATIENCE_MS });
     const { text } = await sessions.screen(id, { scrollback: 100_000, unwrap: true });
     expect(matched, `waited for ${wanted}, and the screen is:\n${text.slice(-2000)}`).toBe(true);
     return text;
   }
 
   async function ends(id: string) {
-    const { matched, session } = await sessions.wait(id, { exit: true, timeout_ms: 80_000 });
+    const { matched, session } = await sessions.wait(id, { exit: true, timeout_ms: 2 * PATIENCE_MS });
     expect(matched).toBe(true);
     return session;
   }

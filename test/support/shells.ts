@@ -3,12 +3,14 @@ import { join } from "node:path";
 import { type Client, type CommandInfo, type CreateSession, type Exec, hasEnded } from "agentd/client";
 import type { Plugin } from "agentd/plugin";
 import { expect } from "vitest";
+import { PATIENCE_MS } from "./clock.js";
 import type { TestDaemon } from "./daemon.js";
 import { scratch } from "./scratch.js";
 
 /** One caller's ways with one session. */
 export function handsOn(client: Client, id: string) {
-  const exec = (command: string, more: Partial<Exec> = {}) => client.commands.exec(id, { command, ...more });
+  const exec = (command: string, more: Partial<Exec> = {}) =>
+    client.commands.exec(id, { command, wait_ms: PATIENCE_MS, ...more });
   const get = (command: CommandInfo) => client.commands.get(id, command.id);
   return {
     exec,

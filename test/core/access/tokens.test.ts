@@ -3,6 +3,7 @@ import { join } from "node:path";
 import { createClient, type DaemonEvent } from "agentd/client";
 import { Hono, type Plugin, type RouteEnv } from "agentd/plugin";
 import { describe, expect, test } from "vitest";
+import { withDateStopped } from "../../support/clock.js";
 import { sharedDaemon, startDaemon } from "../../support/daemon.js";
 import { scratch } from "../../support/scratch.js";
 import { scriptedBackend } from "../../support/scripted-backend.js";
@@ -88,8 +89,11 @@ test("revoking a token closes its sockets, streams and waits, and gives up its c
 
 test("a token expires, sockets and all", async () => {
   const { id } = await daemon.sh("cat");
-  const holder = await daemon.holderOf({ role: "viewer", ttl_s: 2 });
-  expect(await (await joinTerminal(holder, id)).closed).toBe(1008);
+  const { holder, viewer } = await withDateStopped(async () => {
+    const holder = await daemon.holderOf({ role: "viewer", ttl_s: 1 });
+    return { holder, viewer: await joinTerminal(holder, id) };
+  });
+  expect(await viewer.closed).toBe(1008);
   await expect(holder.sessions.list()).rejects.toMatchObject({ status: 401 });
   expect((await daemon.client.tokens.list()).map((token) => token.id)).not.toContain(holder.id);
 });

@@ -1,6 +1,6 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { describe, expect, test } from "vitest";
+import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { startPuppet, withPuppets } from "../../support/agents/puppet.js";
 import { sharedDaemon, startDaemon } from "../../support/daemon.js";
 import { scratch } from "../../support/scratch.js";
@@ -99,9 +99,11 @@ test("an interrupt does not wait for the end of a turn that never began", async 
   const puppet = await startPuppet(daemon);
   await puppet.tell(`emit {"type":"turn_end"}\nemit {"type":"activity","activity":"needs_input"}\nhang`);
   await puppet.becomes("needs_input");
-  const before = performance.now();
+  // With no long time limit running out, an interrupt that waited would never be answered.
+  const { setTimeout: schedule } = globalThis;
+  vi.stubGlobal("setTimeout", (run, ms, ...args) => schedule(run, ms > 5000 ? 2 ** 30 : ms, ...args));
+  onTestFinished(() => void vi.unstubAllGlobals());
   expect((await daemon.sessions.interrupt(puppet.id)).activity).toBe("needs_input");
-  expect(performance.now() - before).toBeLessThan(5000);
 });
 
 test("an agent that exits fails its messages, and the log keeps those that it never got", async () => {

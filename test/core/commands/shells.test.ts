@@ -104,7 +104,8 @@ describe.each(SHELLS)("$name, with the user's rc file", ({ name, command }) => {
   test("is not misled by the terminal's answer to a background job's query", async () => {
     const shell = await open();
     await shell.exec(`sh -c 'until [ -e go ]; do sleep 0.02; done; printf "\\033[c\\nasked\\n"' &`);
-    await shell.exec("echo once >>count; sleep 500", { timeout_ms: 300 });
+    const counting = await shell.start("echo once >>count; sh -c 'echo on; exec sleep 500'", "on");
+    await daemon.client.commands.interrupt(shell.id, counting.id);
     await daemon.sh(": >go", { cwd: shell.folder });
     await daemon.sees(shell.id, /^asked/);
     expect(await shell.exec("cat count")).toMatchObject({

@@ -1,6 +1,8 @@
 import { describe, expect, test } from "vitest";
 import { sharedDaemon } from "../../support/daemon.js";
+import { gatesIn } from "../../support/gates.js";
 import { BACKENDS } from "../../support/programs.js";
+import { scratch } from "../../support/scratch.js";
 import { join } from "../../support/viewer.js";
 
 /** Asks three queries at a ".", and prints all that it has read since at a "!". */
@@ -42,12 +44,15 @@ describe.each(BACKENDS)("the terminal WebSocket on %s", (backend) => {
   });
 
   test("gives viewers who join during output every line exactly once", async () => {
+    const gates = gatesIn(scratch());
     const paint = String.raw`printf '\033[3%dm%d é\033[0m\n' $((i % 8)) $i`;
     const { id } = await daemon.sh(
-      `i=0; while [ $i -lt 4000 ]; do i=$((i + 1)); ${paint}; [ $((i % 40)) = 0 ] && sleep 0.01; done`,
+      `${gates.await("watched")}; i=0; while [ $i -lt 4000 ]; do i=$((i + 1)); ${paint}; [ $((i % 40)) = 0 ] && sleep 0.01; done`,
     );
-    const viewers = [];
-    for (let count = 0; count < 10; count++) viewers.push(await join(daemon, id));
+    const viewers = [await join(daemon, id)];
+    gates.open("watched");
+    await daemon.sees(id, "é");
+    while (viewers.length < 10) viewers.push(await join(daemon, id));
     const expected = Array.from({ length: 4000 }, (_, index) => `${index + 1} é`).join("\n");
     for (const viewer of viewers) {
       await viewer.closed;

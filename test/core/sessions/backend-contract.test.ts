@@ -104,7 +104,7 @@ describe("a slow start", () => {
 
   test("answers 202 with its progress, and goes on", async () => {
     const { config, gate } = slowBackend();
-    const daemon = await startDaemon(config);
+    const daemon = await startDaemon({ ...config, limits: { startWaitMs: 200 } });
     const { status, body } = await daemon.http("POST", "/v1/sessions", {});
     expect([status, body.state, body.reason]).toEqual([202, "starting", "pulling the image"]);
     gate.resolve();
@@ -113,7 +113,7 @@ describe("a slow start", () => {
 
   test("that fails later ends the session with the cause", async () => {
     const { config, gate } = slowBackend();
-    const daemon = await startDaemon(config);
+    const daemon = await startDaemon({ ...config, limits: { startWaitMs: 200 } });
     const { id } = await daemon.sessions.create();
     gate.reject(new Error("no such image"));
     expect((await daemon.ends(id)).reason).toContain("no such image");

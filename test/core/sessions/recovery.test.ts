@@ -6,7 +6,9 @@ import { deferred } from "agentd/plugin";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { socketPathIn } from "../../../core/plugin/socket-path.js";
 import { writeFrame } from "../../../plugins/pty/protocol.js";
+import { withDateStopped } from "../../support/clock.js";
 import { startDaemon } from "../../support/daemon.js";
+import { gatesIn } from "../../support/gates.js";
 import { isAlive } from "../../support/processes.js";
 import { BACKENDS } from "../../support/programs.js";
 import { scratch } from "../../support/scratch.js";
@@ -180,7 +182,9 @@ describe("recovery", () => {
     const first = await startDaemon({ backend: "pty" }, link);
     const { id } = await first.sh("cat");
     await first.close();
-    await (await startDaemon({ backend: "pty" }, real)).sessions.input(id, { text: "found" });
+    const second = await startDaemon({ backend: "pty" }, real);
+    await second.sessions.input(id, { text: "found" });
+    await second.sees(id, "found");
   });
 
   test("leaves a host of a newer protocol untouched, and says so", async () => {
@@ -211,20 +215,31 @@ describe("recovery", () => {
 describe("time limits", () => {
   test("end a session at its lifetime, however busy, and across a restart", async () => {
     const first = await startDaemon({ backend: "pty" });
-    const { id } = await first.sh("while :; do echo busy; sleep 0.05; done", { max_lifetime_s: 2 });
-    await first.close();
-    const ended = await (await startDaemon({ backend: "pty" }, first.stateDir)).ends(id);
+    const { id, second } = await withDateStopped(async () => {
+      const { id } = await first.sh("while :; do echo busy; sleep 0.05; done", { max_lifetime_s: 2 });
+      await first.close();
+      const second = await startDaemon({ backend: "pty" }, first.stateDir);
+      await expect.poll(() => stateOf(second, id)).toBe("running: null");
+      return { id, second };
+    });
+    const ended = await second.ends(id);
     expect(ended).toMatchObject({ reason: "it reached its lifetime of 2 s", exit: { signal: "SIGTERM" } });
     expect(Date.parse(ended.ended_at) - Date.parse(ended.created_at)).toBeGreaterThanOrEqual(2000);
   });
 
   test("end an idle session, and count from its last output", async () => {
     const daemon = await startDaemon({ backend: "pty" });
-    const { id } = await daemon.sh("for i in $(seq 1 30); do echo $i; sleep 0.1; done; echo finished; cat", {
-      idle_timeout_s: 2,
+    const gates = gatesIn(scratch());
+    const { id } = await withDateStopped(async (advance) => {
+      const session = await daemon.sh(`${gates.await("go")}; echo later; cat`, { idle_timeout_s: 1 });
+      advance(800);
+      gates.open("go");
+      await daemon.sees(session.id, "later");
+      return session;
     });
-    expect((await daemon.ends(id)).reason).toBe("it was idle for 2 s");
-    await daemon.sees(id, "finished");
+    const ended = await daemon.ends(id);
+    expect(ended.reason).toBe("it was idle for 1 s");
+    expect(Date.parse(ended.ended_at) - Date.parse(ended.created_at)).toBeGreaterThanOrEqual(1800);
   });
 });
 
