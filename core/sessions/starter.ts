@@ -24,8 +24,9 @@ import { newRecord } from "./new-record.js";
 import type { Session } from "./session.js";
 import { Sessions } from "./sessions.js";
 
-/** A start that takes longer is answered as `starting`, and goes on. */
-const PATIENCE_MS = 3000;
+/** A plain start on this machine is slow only because the machine is busy, and its caller is about to use it. */
+const PLAIN_START_MS = 20_000;
+const SETTLE_MS = 3000;
 
 /** Where the daemon listens. Empty until it does. */
 export interface Address {
@@ -117,7 +118,10 @@ export class Starter {
       });
       return session;
     }
-    const failure = await within(PATIENCE_MS, this.#launch(start), () => undefined);
+    // A start that takes longer is answered as `starting`, and goes on.
+    const isPlain = configured.backend.local && steps.length === 0;
+    const patience = Math.max(this.settings.limits.startWaitMs, isPlain ? PLAIN_START_MS : 0);
+    const failure = await within(patience, this.#launch(start), () => undefined);
     if (!failure) return session;
     await this.sessions.forget(session);
     throw failure;
@@ -131,7 +135,7 @@ export class Starter {
 
   /** Gives the starts under way a moment to finish, or to undo their steps. */
   async settled(): Promise<void> {
-    await within(PATIENCE_MS, Promise.all(this.#starts), () => undefined);
+    await within(SETTLE_MS, Promise.all(this.#starts), () => undefined);
   }
 
   #launch(start: Start): Promise<AgentdError | undefined> {
