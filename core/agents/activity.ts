@@ -1,10 +1,19 @@
-import type { Activity } from "../api/agent.js";
+import type { SessionInfo } from "../api/session.js";
 import { excerptOf } from "../commands/excerpt.js";
 import type { ConversationRecord } from "../store/conversation-store.js";
 import type { MessageQueue } from "./message-queue.js";
 import { describeAction } from "./permission-policy.js";
 
 type Queue = Pick<MessageQueue, "head" | "open">;
+type Doing = Pick<SessionInfo, "activity" | "activity_reason" | "needs">;
+
+function doing(activity: "working" | "idle", activity_reason: string | null): Doing {
+  return { activity, activity_reason, needs: undefined };
+}
+
+function needing(needs: Doing["needs"], activity_reason: string | null): Doing {
+  return { activity: "needs_input", activity_reason, needs };
+}
 
 /** What a person must clear away before an idle agent can have the messages that wait for it. */
 export function blockOf(
@@ -25,15 +34,19 @@ export function activityOf(
   { activity, reason, hold, permissions }: ConversationRecord,
   { head, open }: Queue,
   block: string | undefined,
-): [Activity, reason: string | null] {
+): Doing {
   const asked = permissions.find(({ approval_id }) => approval_id !== null);
   if (asked)
-    return ["needs_input", `approval ${asked.approval_id}: ${excerptOf(describeAction(asked.action), 200)}`];
+    return needing(
+      "approval",
+      `approval ${asked.approval_id}: ${excerptOf(describeAction(asked.action), 200)}`,
+    );
   // A dialog that policy is about to answer needs nobody.
-  if (permissions.length > 0) return ["working", null];
-  if (activity !== "idle") return [activity, reason];
-  if (head?.state === "awaiting_approval") return ["needs_input", `approval ${head.approval_id}: a message`];
-  if (block !== undefined) return ["needs_input", block];
-  if (open.length > 0) return ["working", null];
-  return ["idle", hold ?? reason];
+  if (permissions.length > 0) return doing("working", null);
+  if (activity === "needs_input") return needing("answer", reason);
+  if (activity === "working") return doing("working", reason);
+  if (head?.state === "awaiting_approval")
+    return needing("approval", `approval ${head.approval_id}: a message`);
+  if (block !== undefined) return needing("unblocking", block);
+  return open.length > 0 ? doing("working", null) : doing("idle", hold ?? reason);
 }

@@ -259,9 +259,9 @@ export class Conversation {
     // A write that has to wait may yet be dropped.
     this.#storedJson = services.db.warning ? undefined : json;
 
-    const [activity, activity_reason] = activityOf(record, this.messages, this.#lastingBlock());
-    if (activity !== session.record.activity)
-      session.update({ activity, activity_reason }, undefined, "session.activity");
-    else if (activity_reason !== session.record.activity_reason) session.update({ activity_reason });
+    const now = activityOf(record, this.messages, this.#lastingBlock());
+    const { activity, activity_reason, needs } = session.record;
+    if (now.activity !== activity) session.update(now, undefined, "session.activity");
+    else if (now.activity_reason !== activity_reason || now.needs !== needs) session.update(now);
   }
 }

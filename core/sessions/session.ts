@@ -234,6 +234,7 @@ export class Session {
         reason,
         activity: null,
         activity_reason: null,
+        needs: undefined,
         ended_at: new Date().toISOString(),
       } as const;
       this.#change(ended, describeExit({ code, signal }, reason), "session.exited");

@@ -143,6 +143,7 @@ test("a held agent gets no message until the hold is over, and is not idle meanw
     (await daemon.sessions.wait(puppet.id, { activity: ["idle", "needs_input"] })).session,
   ).toMatchObject({
     activity: "needs_input",
+    needs: "unblocking",
     activity_reason: "a message waits, as a draft",
   });
   open();
@@ -232,4 +233,17 @@ describe("a session with no agent", () => {
       "owner said hi",
     );
   });
+});
+
+test("a session says what it needs only for as long as it needs input", async () => {
+  const puppet = await startPuppet(daemon, { security_level: "elevated" });
+  const asking = await puppet.send('ask {"kind":"shell","command":"touch file"}');
+  expect((await puppet.becomes("needs_input")).needs).toBe("approval");
+  await daemon.client.messages.interrupt(puppet.id, asking.id);
+  expect(await puppet.becomes("idle")).not.toHaveProperty("needs");
+  await puppet.send(
+    'emit {"type":"activity","activity":"needs_input","reason":"approval of: a look-alike"}\nhang',
+  );
+  expect((await puppet.becomes("needs_input")).needs).toBe("answer");
+  expect(await daemon.sessions.stop(puppet.id)).not.toHaveProperty("needs");
 });
