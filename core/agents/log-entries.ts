@@ -3,7 +3,7 @@ import type { AgentEvent } from "../plugin/agent.js";
 import type { MessageRecord } from "../store/message-store.js";
 
 /** What is kept of what was said, or of a line as it came. */
-export const LONGEST_TEXT = 1024 * 1024;
+const LONGEST_TEXT = 1024 * 1024;
 /** What is kept of a tool's input or result. The agent has the whole. */
 const LONGEST_TOOL_TEXT = 64 * 1024;
 

@@ -1,7 +1,7 @@
 import { riskOf } from "./finding.js";
 import type { Part, Place, Rating } from "./rating.js";
 
-export type { CommandPart, Dialect, NamedPath, Part, Place, Rating } from "./rating.js";
+export type { Part, Place, Rating } from "./rating.js";
 
 let reader: Promise<typeof import("./shell/script.js")> | undefined;
 

@@ -1,5 +1,6 @@
 import { OUTER_TERMINAL_VARIABLES } from "../../../config/built-ins.js";
 import type { Environment } from "../../../config/folders.js";
+import { PLATFORM } from "../../plugin/local/platform.js";
 import type { VariableChanges } from "../../plugin/prepare.js";
 
 export type Variables = Readonly<Record<string, string>>;
@@ -7,7 +8,6 @@ export type Variables = Readonly<Record<string, string>>;
 /** These belong to the daemon or session that the caller runs in, or to the caller's shell. */
 const NOT_INHERITED =
   /^(AGENTD_(TOKEN|TOKEN_FILE|URL|SESSION)|PWD|OLDPWD|_|NOTIFY_SOCKET|INVOCATION_ID|JOURNAL_STREAM)$/;
-const UTF8_LOCALE = process.platform === "darwin" ? "en_US.UTF-8" : "C.UTF-8";
 
 /** Every session's terminal is agentd's. */
 export const TERMINAL: Variables = { TERM: "xterm-256color", COLORTERM: "truecolor" };
@@ -23,7 +23,7 @@ export function inheritedFrom(source: Environment, isSecret: (value: string) => 
   );
   const env = Object.fromEntries(kept);
   // A service manager gives no locale, and programs then mangle all text beyond ASCII.
-  return env.LC_ALL || env.LC_CTYPE || env.LANG ? env : { ...env, LANG: UTF8_LOCALE };
+  return env.LC_ALL || env.LC_CTYPE || env.LANG ? env : { ...env, LANG: PLATFORM.utf8Locale };
 }
 
 /** Each layer over those before it. The result is a frozen copy, so that nobody who is shown it can change another's. */

@@ -23,7 +23,7 @@ export interface SegmentHeader {
   readonly offset: number;
 }
 
-export type Recorded = Change & { readonly at: number };
+type Recorded = Change & { readonly at: number };
 
 export interface Segment extends SegmentHeader {
   readonly records: Recorded[];

@@ -4,7 +4,7 @@ import { listOf } from "../word.js";
 import { isWithin, type Site, segmentsOf } from "./site.js";
 
 /** The kind of place that a path is in. `other` is a folder such as `/app`, which no system owns. */
-export type Zone = "stream" | "device" | "system" | "home" | "workspace" | "temporary" | "other" | "unknown";
+type Zone = "stream" | "device" | "system" | "home" | "workspace" | "temporary" | "other" | "unknown";
 
 /** A path's zone, and its names from that zone's top. */
 export interface Location {
