@@ -6,6 +6,7 @@ import { builtInUrl } from "./built-ins.js";
 export interface SettingFlag {
   readonly flags: string;
   readonly description: string;
+  readonly choices?: readonly string[];
   readonly plugin: string;
   readonly setting: string;
 }
@@ -14,9 +15,11 @@ export interface SettingFlag {
 export interface PluginCommand {
   readonly name: string;
   readonly description: string;
-  readonly examples: readonly string[];
+  readonly examples: readonly [string, ...string[]];
   readonly args: readonly (readonly [name: string, description: string])[];
   readonly options: readonly (readonly [flags: string, description: string])[];
+  /** What to show while it works, for one that can be slow. */
+  readonly progress?: string;
   readonly url: string;
   readonly run: string;
 }
@@ -30,7 +33,8 @@ export const SETTING_FLAGS: readonly SettingFlag[] = [
   },
   {
     flags: "--git <mode>",
-    description: "managed: Git by lease, with no token; inherit: your own credentials",
+    description: "Git by lease and with no token, or with your own credentials",
+    choices: ["managed", "inherit"],
     plugin: "git-broker",
     setting: "mode",
   },
@@ -40,7 +44,7 @@ export const PLUGIN_COMMANDS: readonly PluginCommand[] = [
   {
     name: "diff",
     description: "show what a session has changed in its worktree",
-    examples: ["diff fixer"],
+    examples: ["diff fixer", "diff fixer --stat"],
     args: [["<session>", "its id or name"]],
     options: [
       ["--stat", "list only the files"],
@@ -55,6 +59,7 @@ export const PLUGIN_COMMANDS: readonly PluginCommand[] = [
     examples: ["worktrees"],
     args: [],
     options: [["--json", "print JSON"]],
+    progress: "looking at the worktrees",
     url: builtInUrl("worktree", "commands"),
     run: "list",
   },
@@ -64,6 +69,7 @@ export const PLUGIN_COMMANDS: readonly PluginCommand[] = [
     examples: ["worktree-clean", "worktree-clean fix-login --force"],
     args: [["[worktree]", "only this one: its branch, id or folder"]],
     options: [["--force", "discard its uncommitted work too"]],
+    progress: "removing worktrees",
     url: builtInUrl("worktree", "commands"),
     run: "clean",
   },

@@ -13,6 +13,7 @@ export function stateFolder(env: Environment): string {
   return env.AGENTD_HOME ? resolve(env.AGENTD_HOME) : xdgFolder(env, "XDG_STATE_HOME", ".local/state");
 }
 
+/** Where a daemon looks for its config last. */
 export function userConfigFolder(env: Environment): string {
   return xdgFolder(env, "XDG_CONFIG_HOME", ".config");
 }

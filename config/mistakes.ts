@@ -6,12 +6,14 @@ export interface SourcedMistake extends Mistake {
   readonly source: string;
 }
 
+function describe(mistake: SourcedMistake): string {
+  const { path, message, source } = mistake;
+  if (path.length > 0) return `${source}: ${describeMistake(mistake)}`;
+  return message.includes(source) ? message : `${message} (from ${source})`;
+}
+
 /** One error that reports every mistake. */
 export function configError(mistakes: readonly SourcedMistake[]): AgentdError {
-  const describe = (mistake: SourcedMistake): string =>
-    mistake.path.length > 0
-      ? `${mistake.source}: ${describeMistake(mistake)}`
-      : `${mistake.message} (from ${mistake.source})`;
   const [only] = mistakes;
   if (only && mistakes.length === 1)
     return new AgentdError("invalid_config", describe(only), { hint: only.hint });

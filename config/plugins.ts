@@ -3,7 +3,7 @@ import { messageOf } from "../core/api/errors.js";
 import { suggest } from "../core/api/nearest.js";
 import type { Mistake } from "../core/api/validation.js";
 import { assertPlugin } from "../core/plugin/contract-check.js";
-import { checkOptions, SETUP_MS } from "../core/plugin/instance.js";
+import { checkOptions } from "../core/plugin/instance.js";
 import type { Plugin } from "../core/plugin/plugin.js";
 import { BUILT_INS, builtInUrl } from "./built-ins.js";
 import { defaultExportOf, moduleLoader } from "./modules.js";
@@ -13,6 +13,14 @@ import type { PluginEntry } from "./schema.js";
 export type ConfiguredPlugin =
   | { readonly name: string; readonly plugin: Plugin; readonly options: unknown }
   | { readonly name: string; readonly plugin?: undefined; readonly failure: string };
+
+/** The names of those that are backends, or may be: one that did not load cannot say. */
+export function backendsAmong(plugins: readonly ConfiguredPlugin[]): string[] {
+  return plugins.filter(({ plugin }) => !plugin || plugin.capabilities).map(({ name }) => name);
+}
+
+/** Generous, as a busy machine is slow to compile. */
+const IMPORT_MS = 60_000;
 
 type Importer = () => Promise<unknown>;
 
@@ -31,7 +39,7 @@ export async function importPlugin(
     return { name, failure: "it was not found" };
   }
   try {
-    const plugin = await failAfter(SETUP_MS, importer(), "its import did not finish");
+    const plugin = await failAfter(IMPORT_MS, importer(), "its import did not finish");
     assertPlugin(plugin);
     const options = await checkOptions(plugin.options, entry.options, ["plugins", name, "options"]);
     mistakes.push(...(options.mistakes ?? []));

@@ -3,29 +3,28 @@ import { dirname, extname } from "node:path";
 import { AgentdError, messageOf } from "../core/api/errors.js";
 import { isRecord } from "../core/api/validation.js";
 import { decodeText } from "../core/plugin/text-file.js";
+import { CONFIG_EXTENSIONS } from "./find.js";
 import { defaultExportOf, moduleLoader } from "./modules.js";
 
-const SCRIPT_EXTENSIONS = new Set([".ts", ".mts", ".cts", ".js", ".mjs", ".cjs"]);
-
 /** Reads or runs a config file, and gives its value unchecked. */
-export async function readConfigFile(file: string): Promise<unknown> {
+export async function readConfigFile(file: string): Promise<Record<string, unknown>> {
   const extension = extname(file).toLowerCase();
   const refuse = (why: string, hint: string, cause?: unknown): AgentdError =>
     new AgentdError("invalid_config", `cannot load ${file}: ${why}`, { hint, cause });
-  if (extension !== ".json" && !SCRIPT_EXTENSIONS.has(extension)) {
+  if (!CONFIG_EXTENSIONS.includes(extension)) {
     throw refuse("its extension is not a known one", "A config file ends in .ts, .js, .mjs or .json.");
   }
 
   let value: unknown;
   try {
     const text = decodeText(await readFile(file));
-    value = extension === ".json" ? parseJson(text) : await evaluate(text, file);
+    if (text.trim()) value = extension === ".json" ? parseJson(text) : await evaluate(text, file);
   } catch (cause) {
     const [summary = ""] = messageOf(cause).split("\nRequire stack:");
     const hint =
       extension === ".json"
         ? "JSON needs plain double quotes, and allows no comments or trailing commas. A .ts config allows them."
-        : "Fix that, then start again.";
+        : "Fix that, then try again.";
     throw refuse(summary.replace(/\s*\n\s*/g, " "), hint, cause);
   }
   if (!isRecord(value)) {

@@ -9,7 +9,7 @@ import { DEFAULT_PLUGINS } from "./built-ins.js";
 import type { Environment } from "./folders.js";
 import { configError, type SourcedMistake } from "./mistakes.js";
 import { type Flags, readOverrides, type Sourced } from "./overrides.js";
-import { type ConfiguredPlugin, importPlugin } from "./plugins.js";
+import { backendsAmong, type ConfiguredPlugin, importPlugin } from "./plugins.js";
 import { configSchema, pluginEntrySchema, pluginNameSchema, type Settings } from "./schema.js";
 
 /** Where a config came from, and what overrides it. */
@@ -35,6 +35,7 @@ const LOOPBACK = new BlockList();
 LOOPBACK.addSubnet("127.0.0.0", 8);
 LOOPBACK.addAddress("::1", "ipv6");
 
+/** Whether only this machine can reach the host. */
 export function isLoopback(host: string): boolean {
   return host === "localhost" || LOOPBACK.check(host, isIPv6(host) ? "ipv6" : "ipv4");
 }
@@ -45,11 +46,25 @@ export function matchName(given: string, names: readonly string[]): string | und
   return names.includes(wanted) ? wanted : names.find((name) => name.toLowerCase() === wanted.toLowerCase());
 }
 
-/** Checks a config. Each step goes on past a mistake, so that one error reports them all. */
-export async function resolveConfig(
+/** What a look at a config found. It is `resolved` only if it has no mistakes. */
+export interface Examination {
+  readonly mistakes: readonly SourcedMistake[];
+  readonly plugins: readonly ConfiguredPlugin[];
+  readonly resolved?: ResolvedConfig;
+}
+
+/** Checks a config, and throws one error with all its mistakes. */
+export async function resolveConfig(config: unknown, origin: ConfigOrigin): Promise<ResolvedConfig> {
+  const { mistakes, resolved } = await examineConfig(config, origin);
+  if (resolved) return resolved;
+  throw configError(mistakes);
+}
+
+/** Each step goes on past a mistake, so that all are found at once. */
+export async function examineConfig(
   config: unknown,
   { file, flags, env }: ConfigOrigin,
-): Promise<ResolvedConfig> {
+): Promise<Examination> {
   const source = file ?? "the config";
   const folder = file ? dirname(file) : process.cwd();
   const given = isRecord(config) ? config : {};
@@ -63,11 +78,10 @@ export async function resolveConfig(
 
   const named = typeof given.backend === "string" && given.backend.trim();
   const chosen = overrides.backend ?? (named ? { value: named, source } : undefined);
-  const backends = plugins.filter(({ plugin }) => !plugin || plugin.capabilities).map(({ name }) => name);
   const backend = chosen && matchName(chosen.value, [...plugins.map(({ name }) => name), "auto"]);
   if (chosen && !backend) {
     const message = `backend "${chosen.value}" is not configured`;
-    const hint = suggest(chosen.value, [...backends, "auto"], "Configured");
+    const hint = suggest(chosen.value, [...backendsAmong(plugins), "auto"], "Configured");
     elsewhere.push({ path: overrides.backend ? [] : ["backend"], message, hint, source: chosen.source });
   }
 
@@ -84,18 +98,12 @@ export async function resolveConfig(
   }
 
   const mistakes = [...inFile.map((mistake) => ({ ...mistake, source })), ...elsewhere];
-  if (checked.mistakes || mistakes.length > 0) throw configError(mistakes);
+  if (checked.mistakes || mistakes.length > 0) return { mistakes, plugins };
   const { backend: _backend, plugins: _plugins, ...settings } = checked.value;
   settings.server.host = host ?? settings.server.host;
   settings.server.port = overrides.port?.value ?? settings.server.port;
-  return {
-    file,
-    folder,
-    settings,
-    plugins,
-    tls,
-    backend: chosen && backend ? { ...chosen, value: backend } : undefined,
-  };
+  const matched = chosen && backend ? { ...chosen, value: backend } : undefined;
+  return { mistakes, plugins, resolved: { file, folder, settings, plugins, tls, backend: matched } };
 }
 
 async function importPlugins(

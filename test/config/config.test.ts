@@ -72,6 +72,7 @@ describe("reading the config", () => {
     ["c.ts", 'throw new Error("not today");', /not today/],
     ["c.json", '{\n  "backend": "pty",\n}', /line 3.*trailing commas/s],
     ["c.json", "[]", /does not hold a config object/],
+    ["c.json", " \n", /does not hold a config object/],
     ["c.yaml", "backend: pty", /ends in \.ts/],
   ])("%s holding %j is refused by name", async (name, content, why) => {
     const file = join(scratch({ [name]: content }), name);
@@ -97,7 +98,7 @@ describe("config mistakes", () => {
       plugins: {
         tmux: { options: { histroyLimit: 1, binary: 5 } },
         ptty: {},
-        pty: { spillMegabytes: 1 },
+        pty: { misplaced: 1 },
         mine: { use: "./missing.ts" },
       },
     };
@@ -111,7 +112,7 @@ describe("config mistakes", () => {
       /c\.json: plugins\.tmux\.options\.histroyLimit: unknown key\s+Did you mean "historyLimit"/,
       /c\.json: plugins\.tmux\.options\.binary: expected string/,
       /c\.json: plugins\.ptty: "ptty" is neither.*\s+Did you mean "pty"/,
-      /c\.json: plugins\.pty\.spillMegabytes: unknown key\s+Valid keys: use, options/,
+      /c\.json: plugins\.pty\.misplaced: unknown key\s+Valid keys: use, options/,
       /c\.json: plugins\.mine\.use: there is no file "\.\/missing\.ts"/,
       /expected a port number, got "http" \(from AGENTD_PORT\)/,
     ]) {

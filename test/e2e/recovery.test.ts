@@ -124,7 +124,7 @@ describe.each(BACKENDS)("on %s", (backend) => {
 
   testOn(backend)("a program that was being held back runs on when the daemon is killed", async () => {
     const d = await served(backend);
-    const { id } = await d.sh(`read -r line; seq 1 1500000; ${d.gates.mark("finished")}; cat`);
+    const { id } = await d.sh(`read -r line; seq -f %.0f 1 1500000; ${d.gates.mark("finished")}; cat`);
     const viewer = await join(d.user.endpoint(), id, "?lossless=1&ack=1");
     viewer.type("\r");
     await d.sees(id, "0000");
@@ -169,7 +169,7 @@ describe("the pty host", () => {
   test("never blocks a program while the daemon is away, and marks what it could not keep", async () => {
     const d = await served("pty", { plugins: { pty: { options: { spillMegabytes: 1 } } } });
     const { id } = await d.sh(
-      `echo ready; ${d.gates.await("away")}; seq 1 1000000; ${d.gates.mark("finished")}; read -r line; echo after; cat`,
+      `echo ready; ${d.gates.await("away")}; seq -f %.0f 1 1000000; ${d.gates.mark("finished")}; read -r line; echo after; cat`,
     );
     await d.sees(id, "ready");
     await d.kill("SIGKILL");
