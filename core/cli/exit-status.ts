@@ -1,6 +1,5 @@
 import { constants } from "node:os";
 import type { Ending, SessionInfo } from "../client/index.js";
-import { shellWord } from "./output.js";
 
 /** As `timeout` reports it. */
 export const TIMED_OUT = 124;
@@ -18,9 +17,4 @@ export function statusOf({ code, signal, reason }: Ending): number {
 
 export function endingOf({ exit, reason }: SessionInfo): Ending {
   return { code: null, signal: null, ...exit, reason: reason ?? undefined };
-}
-
-/** How to name a session in a command that the user is told to run. */
-export function referTo({ id, name }: SessionInfo): string {
-  return name !== null && shellWord(name) === name && !name.startsWith("-") ? name : id;
 }

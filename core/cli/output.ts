@@ -1,6 +1,7 @@
 import { isAgentdError } from "../api/errors.js";
 import type { RiskLevel } from "../api/risk.js";
 import { quoted } from "../api/shell-quoting.js";
+import type { SessionInfo } from "../client/index.js";
 
 const STYLES = { bold: 1, dim: 2, red: 31, green: 32, yellow: 33 };
 
@@ -38,8 +39,34 @@ export function shellWord(word: string): string {
   return printable(quoted(word));
 }
 
-export function print(text: string): void {
-  process.stdout.write(`${text}\n`);
+/** How to name a session in a command that the user is told to run. */
+export function referTo({ id, name }: SessionInfo): string {
+  return name !== null && shellWord(name) === name && !name.startsWith("-") ? name : id;
+}
+
+/** Foreign text of several lines, which keeps its line ends and tabs. */
+export function printableLines(text: string): string {
+  return text.replace(/[^\n\t]+/g, printable);
+}
+
+let hasStatus = false;
+
+/** Writes a line that the next output replaces. It does not wrap, or only its last row could be erased. */
+export function showStatus(text: string): void {
+  hasStatus = true;
+  process.stderr.write(
+    `\r\x1b[K\x1b[?7l${paint("dim", `agentd: ${printable(text)}`, process.stderr)}\x1b[?7h`,
+  );
+}
+
+export function clearStatus(): void {
+  if (hasStatus) process.stderr.write("\r\x1b[K");
+  hasStatus = false;
+}
+
+export function print(text: string, stream: NodeJS.WriteStream = process.stdout): void {
+  clearStatus();
+  stream.write(`${text}\n`);
 }
 
 export function printJson(value: unknown): void {
@@ -47,17 +74,26 @@ export function printJson(value: unknown): void {
 }
 
 /** A remark for the person, kept out of the output that a script reads. */
-export function note(text: string): void {
-  process.stderr.write(`${paint("dim", `agentd: ${printable(text)}`, process.stderr)}\n`);
+export function note(text: string, style: Style = "dim"): void {
+  print(paint(style, `agentd: ${printable(text)}`, process.stderr), process.stderr);
+}
+
+const warnings: string[] = [];
+
+/** The warnings that this command has given, for one that goes on to take the screen. */
+export const warningsGiven = (): readonly string[] => [...warnings];
+
+/** A remark that the person should act on. */
+export function warn(text: string): void {
+  warnings.push(text);
+  note(`warning: ${text}`, "yellow");
 }
 
 export function printError(error: unknown): void {
   const text = isAgentdError(error)
     ? [error.message, ...(error.hint ? [`  ${error.hint}`] : [])].join("\n")
     : String(Object(error).code ? error : (Object(error).stack ?? error));
-  process.stderr.write(
-    `${paint("red", "agentd:", process.stderr)} ${text.split("\n").map(printable).join("\n")}\n`,
-  );
+  print(`${paint("red", "agentd:", process.stderr)} ${printableLines(text)}`, process.stderr);
 }
 
 export function count(number: number, noun: string): string {

@@ -1,6 +1,6 @@
-import { type Command, Option } from "commander";
-import { duration, list, wholeNumber } from "./arguments.js";
-import { action, declarerOn, JSON_FLAG, SESSION } from "./declare.js";
+import type { Command } from "commander";
+import { list, wholeNumber } from "./arguments.js";
+import { action, declarerOn, JSON_FLAG, SESSION, timeoutOption } from "./declare.js";
 import { withStartOptions } from "./start-options.js";
 
 const load = () => import("./commands/agents.js");
@@ -21,23 +21,19 @@ export function addAgentCommands(program: Command): void {
     .argument(...SESSION)
     .argument("[text...]", "left out, standard input")
     .option("-w, --wait", "wait for the turn's end, and print the answer")
-    .addOption(
-      new Option("-t, --timeout <time>", "stop waiting after this long, with status 124")
-        .argParser(duration)
-        .implies({ wait: true }),
-    )
+    .addOption(timeoutOption().implies({ wait: true }))
     .option(...JSON_FLAG)
     .action(action(async () => (await import("./commands/messages.js")).message));
   command(
     "messages",
-    "list a session's messages, or wait for one and print its answer",
+    "list a session's messages, or wait for one's answer",
     "messages fixer",
     "messages fixer k3v9x2ab",
   )
     .argument(...SESSION)
     .argument("[message]", "a message's id")
     .option("--limit <number>", "how many of the latest to list", wholeNumber)
-    .option("-t, --timeout <time>", "stop waiting after this long, with status 124", duration)
+    .addOption(timeoutOption())
     .option(...JSON_FLAG)
     .action(action(async () => (await import("./commands/messages.js")).messages));
   command("interrupt", "stop an agent's turn, or take a message out of the queue", "interrupt fixer")

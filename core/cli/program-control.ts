@@ -2,7 +2,7 @@ import { Argument, type Command, Option } from "commander";
 import { SECURITY_LEVELS } from "../api/levels.js";
 import { ROLES } from "../api/roles.js";
 import { duration, list, wholeNumber } from "./arguments.js";
-import { action, declarerOn, JSON_FLAG, SESSION } from "./declare.js";
+import { action, declarerOn, examplesText, JSON_FLAG, SESSION, timeoutOption } from "./declare.js";
 
 const REASON_FLAG = ["-r, --reason <text>", "what to tell the agent"] as const;
 const APPROVAL = ["<approval>", "its id, from `agentd approvals`"] as const;
@@ -11,6 +11,7 @@ const SHELL_TEXT = [
   "shell text as one argument, or a program and its arguments; left out, standard input",
 ] as const;
 
+/** No short ones, as `-d` and `-t` after a program are nearly always its own. */
 const OWN_FLAGS = /^( (--json|--detach|--timeout[= ]\S+))+$/;
 
 /** Its own flags come before the command, or after one that is a single argument. Any others are the command's. */
@@ -41,14 +42,14 @@ export function addControlCommands(program: Command): void {
       "exec app --timeout 5m npm ls --json",
     ).argument(...SESSION),
   )
-    .option("--timeout <time>", "interrupt it after this long, with status 124", duration)
-    .option("--detach", "print its id, and do not wait for it")
+    .addOption(timeoutOption("interrupt it"))
+    .option("-d, --detach", "print its id, and do not wait for it")
     .option(...JSON_FLAG)
     .action(action(async () => (await import("./commands/exec.js")).exec));
   command("commands", "list a session's commands, or follow one", "commands app", "commands app 4fkq7zr2mh")
     .argument(...SESSION)
-    .argument("[id]", "print this command's output, wait for it, and exit with its status")
-    .option("--limit <number>", "list this many of the latest", wholeNumber)
+    .argument("[id]", "a command's id: print its output, wait for it, and exit with its status")
+    .option("--limit <number>", "how many of the latest to list", wholeNumber)
     .option(...JSON_FLAG)
     .action(action(async () => (await import("./commands/exec.js")).commands));
   takingShellText(command("risk", "rate a command, and run nothing", "risk 'git push --force'"))
@@ -80,7 +81,7 @@ export function addControlCommands(program: Command): void {
     .action(action(async () => (await import("./commands/control.js")).handback));
   command("level", "set a session's security level", "level app restricted")
     .argument(...SESSION)
-    .addArgument(new Argument("<level>").choices(SECURITY_LEVELS))
+    .addArgument(new Argument("<level>", "how closely agents are held in it").choices(SECURITY_LEVELS))
     .action(action(async () => (await import("./commands/control.js")).level));
 
   const create = "token create --role agent --name ci --session app --ttl 8h";
@@ -90,14 +91,16 @@ export function addControlCommands(program: Command): void {
     .addOption(new Option("--role <role>", "what it may do").choices(ROLES).makeOptionMandatory())
     .option("-n, --name <name>", "what logs call its holder")
     .option("-s, --session <session>", "a session that it reaches; repeatable", list)
-    .option("-b, --backend <name>", "a backend that it may use; repeatable", list)
+    .option("-b, --backend <backend>", "a backend that it may use; repeatable", list)
+    .option("--profile <profile>", "a profile that it may start sessions from; repeatable", list)
     .option("--ttl <time>", "how long it lasts; left out, until it is revoked", duration)
     .option(...JSON_FLAG)
     .action(action(async () => (await import("./commands/token.js")).create));
   tokens
     .command("ls", { isDefault: true })
     .description("list the tokens, without their secrets")
-    .alias("list")
+    .addHelpText("after", examplesText(["token ls"]))
+    .showHelpAfterError("  `agentd token --help` lists its commands.")
     .option(...JSON_FLAG)
     .action(action(async () => (await import("./commands/token.js")).ls));
   token("revoke", "end a token, and close its sockets", "token revoke ci")

@@ -3,9 +3,7 @@ import { TOOL_SERVER } from "../../config/built-ins.js";
 import { pairs } from "./arguments.js";
 import { action, declarerOn, JSON_FLAG } from "./declare.js";
 
-const CONFIG_FLAG = ["--config <file>", "the config file"] as const;
-
-/** The commands that run, check and describe the daemon and its plugins. */
+/** The commands that run and describe the daemon and its plugins. */
 export function addDaemonCommands(program: Command): void {
   const command = declarerOn(program);
   program.commandsGroup("The daemon:");
@@ -15,21 +13,27 @@ export function addDaemonCommands(program: Command): void {
     "serve",
     "serve --config ./agentd.config.ts --port 8000",
   )
-    .option(...CONFIG_FLAG)
+    .option("--config <file>", "the config file")
     .option("--host <host>", "the address to listen on")
     .option("--port <number>", "the port; 0 takes any free one")
-    .option("--backend <name>", "the default for new sessions")
+    .option("-b, --backend <backend>", "the default for new sessions")
     .option("--supervised", "a service manager runs it, and starts it again after `agentd restart`")
     .addOption(new Option("--implicit").hideHelp())
     .action(action(async () => (await import("./commands/serve.js")).serve));
   command("stop", "stop the daemon, and leave its sessions running", "stop", "stop --all")
-    .option("--all", "end every session too")
+    .option("-a, --all", "end every session too")
+    .showHelpAfterError("  This stops the daemon. To end a session: agentd kill SESSION")
     .action(action(async () => (await import("./commands/stop.js")).stop));
-  command("restart", "check the config, then start the daemon afresh; sessions keep running", "restart")
+  command(
+    "restart",
+    "apply the config afresh, and keep the sessions running",
+    "restart",
+    "restart --config ./agentd.config.ts",
+  )
     .option("--config <file>", "use this config file from now on")
     .option("--force", "check only the file, and not that its plugins, port and disk work")
     .action(action(async () => (await import("./commands/restart.js")).restart));
-  command(TOOL_SERVER.command, "serve sessions to an MCP client, over stdio", TOOL_SERVER.command).action(
+  command(TOOL_SERVER.command, "serve sessions to an MCP client, over stdio", ...TOOL_SERVER.examples).action(
     action(async () => (await import("./commands/tool-server.js")).serveTools),
   );
   command("info", "compare the backends' capabilities", "info")
@@ -49,8 +53,4 @@ export function addDaemonCommands(program: Command): void {
     .option("--session-option <KEY=VALUE>", "one of its options for each session; repeatable", pairs)
     .option(...JSON_FLAG)
     .action(action(async () => (await import("./commands/plugin-test.js")).testPlugin));
-  command("doctor", "say what is missing, and how to get it", "doctor")
-    .option(...CONFIG_FLAG)
-    .option(...JSON_FLAG)
-    .action(action(async () => (await import("./commands/doctor.js")).doctor));
 }

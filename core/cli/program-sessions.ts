@@ -1,7 +1,7 @@
 import { type Command, Option } from "commander";
 import { duration, list, wholeNumber } from "./arguments.js";
-import { action, declarerOn, JSON_FLAG, SESSION } from "./declare.js";
-import { detachKeyOption, withStartOptions } from "./start-options.js";
+import { action, declarerOn, JSON_FLAG, SESSION, timeoutOption } from "./declare.js";
+import { detachKeyOption, withSessionOptions, withStartOptions } from "./start-options.js";
 
 /** The commands that start, show, drive and end sessions. */
 export function addSessionCommands(program: Command): void {
@@ -17,28 +17,21 @@ export function addSessionCommands(program: Command): void {
     )
       .argument(
         "[command...]",
-        "the program and its arguments; left out, your shell. With --agent, the agent's arguments",
+        "the program and its arguments, after all of agentd's options; left out, your shell. With --agent, the agent's arguments",
       )
-      .passThroughOptions()
-      .option("-a, --agent <name>", "a coding agent; `agentd agents` lists them"),
+      .passThroughOptions(),
+    new Option("-a, --agent <agent>", "a coding agent; `agentd agents` lists them"),
   ).action(action(async () => (await import("./commands/run.js")).run));
-  command(
-    "shell",
-    "open a terminal beside a session, in its place and with its variables",
-    "shell fixer",
-    "shell fixer -- git status",
-  )
-    .argument(...SESSION)
-    .argument("[command...]", "left out, a shell")
-    .option("-n, --name <name>", "a name, unique among live sessions")
-    .option("-d, --detach", "print its id, and leave it running")
-    .option("--pane", "show it beside this terminal, and do not attach")
-    .addOption(
-      new Option("--audience <who>", "no agent can see a session for people").choices(["shared", "people"]),
+  withSessionOptions(
+    command(
+      "shell",
+      "open a terminal with a session's place and variables",
+      "shell fixer",
+      "shell fixer -- git status",
     )
-    .addOption(detachKeyOption())
-    .option("--json", "as --detach, and print the session as JSON")
-    .action(action(async () => (await import("./commands/run.js")).shell));
+      .argument(...SESSION)
+      .argument("[command...]", "left out, a shell"),
+  ).action(action(async () => (await import("./commands/run.js")).shell));
   command("profiles", "list the profiles that --profile can name", "profiles")
     .option(...JSON_FLAG)
     .action(action(async () => (await import("./commands/profiles.js")).profiles));
@@ -81,6 +74,7 @@ export function addSessionCommands(program: Command): void {
     "send",
     "type text and Enter, or keys, into a session",
     'send app "npm test"',
+    "send app -- ls -l",
     "send app --keys C-c Up Enter",
   )
     .argument(...SESSION)
@@ -90,7 +84,7 @@ export function addSessionCommands(program: Command): void {
     .action(action(async () => (await import("./commands/terminal.js")).send));
   command(
     "wait",
-    "wait for a session's exit, for text, for quiet, or for its agent",
+    "wait for a session's exit, text, quiet, or agent",
     "wait build",
     "wait fixer --activity idle,needs_input",
     'wait app --text "ready" --timeout 1m',
@@ -101,11 +95,12 @@ export function addSessionCommands(program: Command): void {
     .option("--idle <time>", "until there is no input or output for this long", duration)
     .addOption(new Option("--control <owner>", "until this side has control").choices(["agent", "user"]))
     .option(
-      "-a, --activity <names>",
-      "until its agent is working, idle or needs_input; separate several by commas",
+      "-a, --activity <activities>",
+      "until its agent is working, idle or needs_input; repeatable, or separated by commas",
+      list,
     )
     .option("--exit", "until it exits, and exit with its status (the default)")
-    .option("-t, --timeout <time>", "give up after this long, with status 124", duration)
+    .addOption(timeoutOption())
     .option(...JSON_FLAG)
     .action(action(async () => (await import("./commands/wait.js")).wait));
   command(
@@ -116,7 +111,7 @@ export function addSessionCommands(program: Command): void {
     "kill --rm app build",
   )
     .argument("<sessions...>", "ids or names")
-    .addOption(new Option("-s, --signal <name>", "only send this signal").conflicts("rm"))
+    .addOption(new Option("-s, --signal <signal>", "only send this signal").conflicts("rm"))
     .option("--rm", "also forget their records, logs and recordings")
     .action(action(async () => (await import("./commands/kill.js")).kill));
   command(
@@ -128,7 +123,7 @@ export function addSessionCommands(program: Command): void {
     .argument(...SESSION)
     .option("-f, --follow", "keep printing until the session ends")
     .option("-q, --search <words>", "only entries with all these words")
-    .option("--kind <kind>", "only entries of this kind")
+    .option("--kind <kind>", "only entries of this kind; repeatable", list)
     .option("--json", "print one JSON object a line")
     .action(action(async () => (await import("./commands/history.js")).logs));
   command("recording", "print a session's recording as asciicast v2", "recording app > app.cast")

@@ -4,12 +4,14 @@ import { homedir } from "node:os";
 import { join, resolve } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { fileURLToPath } from "node:url";
+import { namedConfig } from "../../config/find.js";
 import { AgentdError, type ErrorBody, isAgentdError } from "../api/errors.js";
 import type { Client } from "../client/index.js";
 import type { Invocation } from "../store/daemon-record.js";
 import { prepareStateFolder } from "../store/state-folder.js";
 import { connect, isDaemonNamed, localDaemon, stateDir, tryConnect } from "./connect.js";
-import { note } from "./output.js";
+import { warn } from "./output.js";
+import { withProgress } from "./progress.js";
 
 /** What a daemon in the background tells the command that started it. */
 export type StartReport = { notices: string[]; error?: undefined } | { error: ErrorBody };
@@ -22,9 +24,8 @@ const POLL_MS = 100;
 
 const daemonLogPath: string = join(stateDir, "daemon.log");
 
-/** How a client starts a daemon. AGENTD_CONFIG is made absolute, as the daemon does not run in this folder. */
-export function implicitInvocation(): Invocation {
-  const config = process.env.AGENTD_CONFIG;
+/** How a client starts a daemon. The config's path is made absolute, as the daemon does not run in this folder. */
+export function implicitInvocation(config = process.env.AGENTD_CONFIG): Invocation {
   const cwd = statSync(homedir(), { throwIfNoEntry: false })?.isDirectory() ? homedir() : "/";
   return { cwd, implicit: true, config: config ? resolve(config) : undefined };
 }
@@ -59,14 +60,15 @@ async function startDaemon({ cwd, implicit, supervised: _supervised, ...flags }:
   child.unref();
   if (child.connected) child.disconnect();
   if (report.error) throw new AgentdError(report.error.code, report.error.message, report.error);
-  for (const notice of report.notices) note(notice);
+  for (const notice of report.notices) warn(notice);
 }
 
 /** A client of the daemon, if one answers. */
 export async function connectIfUp(): Promise<Client | undefined> {
   const signal = AbortSignal.timeout(ANSWER_MS);
   try {
-    return (await tryConnect(0)?.request("GET", "/health", { signal })) ? connect() : undefined;
+    const ask = async (): Promise<unknown> => tryConnect(0)?.request("GET", "/health", { signal });
+    return (await withProgress("waiting for the daemon's answer", ask)) ? connect() : undefined;
   } catch (error) {
     if (signal.aborted) {
       const pid = localDaemon()?.pid;
@@ -81,11 +83,12 @@ export async function connectIfUp(): Promise<Client | undefined> {
   }
 }
 
-/** A client of the daemon, which is started if none runs. Several commands may do this at once. */
-export async function connectOrStart(invocation: Invocation = implicitInvocation()): Promise<Client> {
-  for (const giveUpAt = Date.now() + CONTENDED_MS; ; await sleep(POLL_MS)) {
-    const client = await connectIfUp();
-    if (client) return client;
+/** Several commands may do this at once, and all get the one daemon. */
+async function startOrJoin(invocation: Invocation): Promise<Client> {
+  // The daemon is given it as a flag, and could not say that it came from the variable.
+  const { AGENTD_CONFIG: named } = process.env;
+  if (named && resolve(named) === invocation.config) namedConfig(named, "AGENTD_CONFIG");
+  for (const giveUpAt = Date.now() + CONTENDED_MS; ; ) {
     try {
       await startDaemon(invocation);
       return connect();
@@ -93,5 +96,13 @@ export async function connectOrStart(invocation: Invocation = implicitInvocation
       // The daemon that holds the folder is still starting, or is on its way out.
       if (!isAgentdError(error) || error.code !== "already_running" || Date.now() > giveUpAt) throw error;
     }
+    await sleep(POLL_MS);
+    const client = await connectIfUp();
+    if (client) return client;
   }
+}
+
+/** A client of the daemon, which is started if none runs. */
+export async function connectOrStart(invocation: Invocation = implicitInvocation()): Promise<Client> {
+  return (await connectIfUp()) ?? withProgress("starting the daemon", () => startOrJoin(invocation));
 }

@@ -1,6 +1,6 @@
 import { AgentdError } from "../api/errors.js";
 import type { Client, SessionInfo } from "../client/index.js";
-import { note, printable } from "./output.js";
+import { note, print, printableLines } from "./output.js";
 
 const PROGRESS_MS = 250;
 
@@ -14,7 +14,7 @@ export async function untilStarted(
   let after = 0;
   async function printSetup(): Promise<void> {
     const { entries } = await client.sessions.log(created.id, { kind: "setup", after, limit: 10_000 });
-    for (const { text } of entries) process.stderr.write(`${text.replace(/[^\n\t]+/g, printable)}\n`);
+    for (const { text } of entries) print(printableLines(text), process.stderr);
     after = entries.at(-1)?.seq ?? after;
   }
   for (let shown: string | undefined; session.state === "starting"; ) {

@@ -1,6 +1,7 @@
 import type { Approval, Decision } from "../../client/index.js";
 import { linesOf, requestOf } from "../approval-text.js";
 import { printable } from "../output.js";
+import { wrapped } from "./wrapped.js";
 
 const KEYS = new Map<string, Decision["decision"]>([
   ["\x19", "approve"],
@@ -8,12 +9,6 @@ const KEYS = new Map<string, Decision["decision"]>([
 ]);
 /** A key that comes this soon after the banner was meant for the program. */
 const READING_MS = 500;
-
-function wrapped(line: string, width: number): string[] {
-  // Text beyond ASCII may take two cells a character.
-  const size = /^[ -~]*$/.test(line) ? width : Math.floor(width / 2);
-  return line.match(new RegExp(`.{1,${Math.max(size, 1)}}`, "gu")) ?? [""];
-}
 
 /** Shows a pending approval over the top of the screen, where one key answers it. */
 export class ApprovalBanner {

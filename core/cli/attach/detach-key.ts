@@ -1,5 +1,5 @@
 import { AgentdError } from "../../api/errors.js";
-import { encodeKey } from "../../terminal/keys.js";
+import { encodeKey } from "../../api/keys.js";
 
 /** Control, alone or with the lock keys, as the kitty keyboard protocol numbers it. */
 const CONTROL_MODIFIERS = "(?:5|69|133|197)";

@@ -1,5 +1,6 @@
 import { constants } from "node:os";
-import { stripVTControlCharacters } from "node:util";
+import { messageOf } from "../../api/errors.js";
+import { withoutSequences } from "../../api/sequences.js";
 import type { Attachment, Client, SessionInfo } from "../../client/index.js";
 import { note } from "../output.js";
 import type { Outcome } from "./view.js";
@@ -9,10 +10,7 @@ const END_OF_FILE = "\x04";
 /** A snapshot as plain lines. Its last cursor move says whether the last line is finished. */
 function plainText(snapshot: Uint8Array): string {
   const drawn = Buffer.from(snapshot).toString();
-  const spaced = drawn
-    .replace(/\x1b\].*?\x07|\x1b\[\d* q|\x1b\[[>][\d;]*[mu]/g, "")
-    .replace(/\x1b\[(\d*)C/g, (_, cells) => " ".repeat(Number(cells || 1)));
-  const text = stripVTControlCharacters(spaced);
+  const text = withoutSequences(drawn.replace(/\x1b\[(\d*)C/g, (_, cells) => " ".repeat(Number(cells || 1))));
   const column = [...drawn.matchAll(/\x1b\[\d+;(\d+)H/g)].at(-1)?.[1];
   return text && column === "1" && !text.endsWith("\n") ? `${text}\r\n` : text;
 }
@@ -57,7 +55,9 @@ export async function viewThroughPipes(
     },
   });
   if (!readonly)
-    forwardInput(attachment, isNew).catch((error: unknown) => note(`standard input failed: ${error}`));
+    forwardInput(attachment, isNew).catch((error: unknown) =>
+      note(`standard input failed: ${messageOf(error)}`),
+    );
 
   // In a pipeline, a program that this command started is treated as one that the shell started would be.
   let signal: number | undefined;

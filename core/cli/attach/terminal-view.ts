@@ -2,11 +2,12 @@ import { constants } from "node:os";
 import { messageOf } from "../../api/errors.js";
 import { sameSize } from "../../api/size.js";
 import type { Attachment, Client, ServerFrame, SessionInfo } from "../../client/index.js";
-import { printable } from "../output.js";
+import { printable, warningsGiven } from "../output.js";
 import { ApprovalBanner } from "./approval-banner.js";
 import type { DetachKey } from "./detach-key.js";
 import { enterRawMode, RESET_MODES, terminalSize } from "./raw-terminal.js";
 import type { Outcome } from "./view.js";
+import { WarningBanner } from "./warning-banner.js";
 
 const SIGNALS = ["SIGHUP", "SIGINT", "SIGQUIT", "SIGTERM"] as const;
 /** A new size that comes this soon after the window changed is the answer to that change. */
@@ -28,13 +29,16 @@ export async function viewInTerminal(
   const { stdin, stdout } = process;
   let attachment: Attachment | undefined;
   const approvals = new ApprovalBanner();
+  const warnings = new WarningBanner(warningsGiven());
   let hasDrawn = false;
+  let isSnapshotNext = false;
   let isAway = false;
   let resizedAt = Number.NEGATIVE_INFINITY;
   let signal: number | undefined;
 
   function onFrame(frame: ServerFrame): void {
     if (frame.type === "snapshot") {
+      isSnapshotNext = true;
       // What the terminal showed before goes into its scrollback, rather than being wiped.
       stdout.write(`${RESET_MODES}${hasDrawn ? "" : "\n".repeat(stdout.rows)}\x1b[H\x1b[J`);
       hasDrawn = true;
@@ -52,7 +56,10 @@ export async function viewInTerminal(
   }
 
   const onOutput = (bytes: Uint8Array): void => {
+    if (!isSnapshotNext && warnings.makeWayFor(bytes)) attachment?.refresh();
     stdout.write(bytes);
+    if (isSnapshotNext) warnings.drawOver(bytes);
+    isSnapshotNext = false;
     approvals.draw();
   };
   const onInput = (input: Buffer): void => {
@@ -64,6 +71,8 @@ export async function viewInTerminal(
       return;
     }
     const at = key.find(input);
+    // What starts with an escape may be the terminal's answer to a query, and no key.
+    if (input[0] !== 0x1b && warnings.erase()) attachment?.refresh();
     if (!readonly) void attachment?.write(at < 0 ? input : input.subarray(0, at));
     // Where nothing typed can reach the program, Ctrl-C can only mean "let me out".
     if (at >= 0 || ((readonly || isAway) && input.includes(0x03))) attachment?.close();
@@ -105,6 +114,7 @@ export async function viewInTerminal(
     return ending ? { ending } : { signal };
   } finally {
     stdin.off("data", onInput).pause();
+    warnings.erase();
     restore();
   }
 }

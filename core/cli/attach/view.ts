@@ -2,8 +2,8 @@ import { requireCapability } from "../../api/capabilities.js";
 import { within } from "../../api/deadline.js";
 import { AgentdError } from "../../api/errors.js";
 import type { Client, Ending, SessionInfo } from "../../client/index.js";
-import { referTo, statusOf } from "../exit-status.js";
-import { note } from "../output.js";
+import { statusOf } from "../exit-status.js";
+import { note, referTo, warn, warningsGiven } from "../output.js";
 import type { DetachKey } from "./detach-key.js";
 import { viewThroughPipes } from "./piped-view.js";
 import { viewInTerminal } from "./terminal-view.js";
@@ -43,12 +43,14 @@ export async function view(client: Client, session: SessionInfo, options: ViewOp
     ? await viewInTerminal(client, session, readonly, options.detachKey)
     : await viewThroughPipes(client, session, readonly, Boolean(options.isNew));
 
+  if (isTerminal && !outcome.ending) process.stdout.write("\r\n\x1b[J");
+  // They went into the terminal's history when the session took the screen.
+  if (isTerminal) for (const warning of warningsGiven()) warn(warning);
   if (outcome.ending) {
     if (outcome.ending.reason) note(`session ${name} ended: ${outcome.ending.reason}`);
     if (session.agent !== null && isTerminal) await offerResume(client, session);
     return statusOf(outcome.ending);
   }
-  if (isTerminal) process.stdout.write("\r\n\x1b[J");
   note(`detached; it keeps running. To go back: agentd attach ${name}`);
   return outcome.signal ? 128 + outcome.signal : 0;
 }

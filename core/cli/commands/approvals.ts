@@ -1,8 +1,7 @@
 import type { Decision } from "../../client/index.js";
 import { linesOf, requestOf } from "../approval-text.js";
 import { connect } from "../connect.js";
-import { referTo } from "../exit-status.js";
-import { note, paint, print, printable, printJson, RISK_STYLES, roughly } from "../output.js";
+import { note, paint, print, printable, printJson, RISK_STYLES, referTo, roughly } from "../output.js";
 
 export async function approvals({ json }: { json?: boolean }): Promise<void> {
   const client = connect();

@@ -3,7 +3,7 @@ import type { Client, SessionInfo } from "../../client/index.js";
 import { DetachKey } from "../attach/detach-key.js";
 import { view } from "../attach/view.js";
 import { connect } from "../connect.js";
-import { referTo } from "../exit-status.js";
+import { referTo } from "../output.js";
 
 async function onlyLiveSession(client: Client): Promise<SessionInfo> {
   const live = (await client.sessions.list()).filter(({ exit }) => !exit);

@@ -1,14 +1,16 @@
 import type { SecurityLevel } from "../../client/index.js";
 import { connect } from "../connect.js";
-import { referTo } from "../exit-status.js";
-import { note } from "../output.js";
+import { note, referTo } from "../output.js";
+import { withProgress } from "../progress.js";
 
 export async function takeover(
   id: string,
   { interrupt, reason }: { interrupt?: boolean; reason?: string },
 ): Promise<number> {
   const client = connect();
-  const session = await client.sessions.control(id, { owner: "user", interrupt, reason });
+  const session = await withProgress("taking control", () =>
+    client.sessions.control(id, { owner: "user", interrupt, reason }),
+  );
   const name = referTo(session);
   note(
     `you have control. Type in it with: agentd attach ${name}. When you are done: agentd handback ${name}`,

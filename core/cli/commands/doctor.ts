@@ -5,11 +5,13 @@ import { isAgentdError, messageOf } from "../../api/errors.js";
 import type { Client, PluginInfo } from "../../client/index.js";
 import { type Inspection, inspect } from "../../runtime/inspect.js";
 import type { Invocation } from "../../store/daemon-record.js";
+import { configWarnings } from "../config-warnings.js";
 import { localDaemon, stateDir } from "../connect.js";
 import { lastInvocation } from "../last-invocation.js";
 import { loadConfig } from "../load-config.js";
 import { paint, print, printable, printJson, type Style } from "../output.js";
 import { checkPort } from "../port-check.js";
+import { withProgress } from "../progress.js";
 import { connectIfUp, implicitInvocation } from "../start-daemon.js";
 
 /** `fail` means that sessions cannot run; `warn`, that something is missing which they can do without. */
@@ -21,7 +23,6 @@ interface Finding {
 }
 
 const STYLES: Record<Finding["status"], Style> = { ok: "green", warn: "yellow", fail: "red" };
-const OLDEST_NODE = "20.19.0";
 
 function finding(check: string, status: Finding["status"], error: unknown, hint?: string): Finding {
   return { check, status, message: messageOf(error), hint: isAgentdError(error) ? error.hint : hint };
@@ -29,9 +30,10 @@ function finding(check: string, status: Finding["status"], error: unknown, hint?
 
 function nodeVersion(): Finding {
   const { node } = process.versions;
-  return node.localeCompare(OLDEST_NODE, "en", { numeric: true }) >= 0
+  const [major = 0, minor = 0] = node.split(".").map(Number);
+  return (major === 20 && minor >= 19) || (major === 22 && minor >= 3) || major > 22
     ? finding("node", "ok", node)
-    : finding("node", "fail", `${node} is too old`, `Install Node.js ${OLDEST_NODE} or later.`);
+    : finding("node", "fail", `${node} is not supported`, "Install Node.js 22.3 or later, or 20.19.");
 }
 
 function stateFolder(): Finding {
@@ -87,7 +89,7 @@ async function ofConfig(invocation: Invocation, client: Client | undefined): Pro
   const inspection = await inspect(config);
   const { backend, plugins } = inspection;
   const findings = [
-    finding("config", "ok", config.file ?? "no file, so the built-in backends load"),
+    finding("config", "ok", config.file ?? "no file, so the default plugins load; `agentd init` writes one"),
     ...plugins.map(pluginFinding),
     typeof backend === "string"
       ? finding("backend", "ok", `the default is ${backend}`)
@@ -102,7 +104,7 @@ async function ofConfig(invocation: Invocation, client: Client | undefined): Pro
   return findings;
 }
 
-export async function doctor({ config, json }: { config?: string; json?: boolean }): Promise<number> {
+async function examine(config: string | undefined): Promise<Finding[]> {
   const findings = [nodeVersion(), stateFolder()];
   let client: Client | undefined;
   try {
@@ -117,19 +119,30 @@ export async function doctor({ config, json }: { config?: string; json?: boolean
   }
   try {
     // Like an implicit start, this runs no config from the current folder unless it is asked to.
-    const invocation = (client && localDaemon() && lastInvocation()) || implicitInvocation();
+    const local = client && localDaemon();
+    const invocation = (local && lastInvocation()) || implicitInvocation();
     findings.push(...(await ofConfig({ ...invocation, ...(config && { config: resolve(config) }) }, client)));
+    const warnings = local && !config ? await configWarnings(local) : [];
+    findings.push(...warnings.map((warning) => finding("config", "warn", warning)));
   } catch (error) {
     findings.push(finding("config", "fail", error));
   }
+  return findings;
+}
 
-  if (json) printJson({ findings });
+function printFindings(findings: readonly Finding[]): void {
   const width = Math.max(...findings.map(({ check }) => check.length));
-  for (const { check, status, message, hint } of json ? [] : findings) {
+  for (const { check, status, message, hint } of findings) {
     const lines = [...message.split("\n"), ...(hint ? [hint] : [])].map(printable);
     print(
       `${paint(STYLES[status], status.padEnd(4))}  ${check.padEnd(width)}  ${lines.join(`\n${" ".repeat(width + 8)}`)}`,
     );
   }
+}
+
+export async function doctor({ config, json }: { config?: string; json?: boolean }): Promise<number> {
+  const findings = await withProgress("trying each plugin", () => examine(config));
+  if (json) printJson({ findings });
+  else printFindings(findings);
   return findings.some(({ status }) => status === "fail") ? 1 : 0;
 }

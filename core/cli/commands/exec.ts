@@ -6,6 +6,7 @@ import { connect } from "../connect.js";
 import { DENIED, INTERRUPTED, TIMED_OUT } from "../exit-status.js";
 import { note, paint, print, printable, printError, printJson, RISK_STYLES } from "../output.js";
 import { OutputFollower } from "../output-follower.js";
+import { connectOrStart } from "../start-daemon.js";
 import { printTable } from "../table.js";
 
 const POLL_MS = 150;
@@ -98,7 +99,8 @@ export async function commands(
 }
 
 export async function risk(words: string[], { json }: { json?: boolean }): Promise<void> {
-  const rated = await connect().risk(await shellTextOf(words));
+  const text = await shellTextOf(words);
+  const rated = await (await connectOrStart()).risk(text);
   if (json) return printJson(rated);
   print(paint(RISK_STYLES[rated.level], rated.level));
   for (const reason of rated.reasons) print(`  ${printable(reason)}`);

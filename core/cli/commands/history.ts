@@ -1,20 +1,21 @@
 import { once } from "node:events";
 import { deferred } from "../../api/deadline.js";
 import { AgentdError } from "../../api/errors.js";
+import { COLOURS } from "../../api/sequences.js";
 import type { LogEntry } from "../../client/index.js";
 import { connect } from "../connect.js";
-import { paint, print, printable } from "../output.js";
+import { paint, print, printable, printableLines } from "../output.js";
 
 interface LogOptions {
   follow?: boolean;
   search?: string;
-  kind?: string;
+  kind?: string[];
   json?: boolean;
 }
 
 /** A program's line without its colours. Any other control character is spelt out. */
 function plain(line: string): string {
-  return line.replace(/\x1b\[[\d;:]*m/g, "").replace(/[^\t]+/g, printable);
+  return printableLines(line.replace(COLOURS, ""));
 }
 
 function lineOf({ at, kind, text: said, data }: LogEntry): string {

@@ -1,6 +1,7 @@
 import { CAPABILITY_NAMES, type Capability } from "../../api/capabilities.js";
 import type { DaemonInfo, PluginInfo } from "../../client/index.js";
-import { note, paint, print, printable, printJson, type Style } from "../output.js";
+import { note, paint, print, printable, printJson, type Style, warn } from "../output.js";
+import { withProgress } from "../progress.js";
 import { connectIfUp, implicitInvocation } from "../start-daemon.js";
 import { type Cell, printTable } from "../table.js";
 
@@ -21,6 +22,8 @@ const STATE_STYLES: Record<PluginInfo["state"], Style> = {
   unavailable: "yellow",
   failed: "red",
 };
+
+const SURVEYING = "trying each plugin";
 
 interface Survey {
   readonly daemon: DaemonInfo | null;
@@ -50,7 +53,7 @@ function whyNot({ reason, hint }: PluginInfo): string {
 }
 
 export async function info({ json }: { json?: boolean }): Promise<void> {
-  const { daemon, backend, plugins } = await survey();
+  const { daemon, backend, plugins } = await withProgress(SURVEYING, survey);
   const backends = plugins.filter(({ capabilities }) => capabilities);
   if (json) return printJson({ daemon, backend, backends });
 
@@ -72,11 +75,11 @@ export async function info({ json }: { json?: boolean }): Promise<void> {
   );
   for (const plugin of plugins.filter(({ state }) => state !== "ready"))
     print(`\n${plugin.name}: ${plugin.state}: ${whyNot(plugin)}`);
-  for (const warning of daemon?.warnings ?? []) note(`warning: ${warning}`);
+  for (const warning of daemon?.warnings ?? []) warn(warning);
 }
 
 export async function plugins({ json }: { json?: boolean }): Promise<void> {
-  const found = (await survey()).plugins;
+  const found = (await withProgress(SURVEYING, survey)).plugins;
   if (json) return printJson({ plugins: found });
   for (const plugin of found) {
     const { name, state, detail, routes, streams } = plugin;

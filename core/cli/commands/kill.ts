@@ -1,5 +1,6 @@
 import { connect } from "../connect.js";
 import { printError } from "../output.js";
+import { withProgress } from "../progress.js";
 
 /** One session's failure does not spare the others. */
 export async function kill(
@@ -7,12 +8,12 @@ export async function kill(
   { signal, rm }: { signal?: string; rm?: boolean },
 ): Promise<number> {
   const { sessions } = connect();
-  const results = await Promise.allSettled(
-    ids.map((id) => {
-      if (signal !== undefined) return sessions.signal(id, signal);
-      return rm ? sessions.delete(id) : sessions.stop(id);
-    }),
-  );
+  function end(id: string): Promise<unknown> {
+    if (signal !== undefined) return sessions.signal(id, signal);
+    return rm ? sessions.delete(id) : sessions.stop(id);
+  }
+  const doing = `${signal === undefined ? "ending" : "signalling"} ${ids.join(", ")}`;
+  const results = await withProgress(doing, () => Promise.allSettled(ids.map(end)));
   const failures = results.filter((result) => result.status === "rejected");
   for (const { reason } of failures) printError(reason);
   return failures.length > 0 ? 1 : 0;

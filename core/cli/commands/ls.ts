@@ -1,6 +1,6 @@
 import type { SessionFilter, SessionInfo } from "../../client/index.js";
 import { connect } from "../connect.js";
-import { count, note, paint, print, printable, printJson, roughly, shellWord } from "../output.js";
+import { count, note, paint, print, printable, printJson, roughly, shellWord, warn } from "../output.js";
 import { type Cell, printTable } from "../table.js";
 import { usageCells } from "../usage-text.js";
 
@@ -67,7 +67,7 @@ export async function ls({
     if (activity && activity !== "working" && activity_reason)
       note(`${name ?? id} ${activity === "idle" ? "is idle" : "needs input"}: ${activity_reason}`);
     if (state === "disconnected") note(`${id} is disconnected: ${reason}`);
-    for (const warning of warnings) note(`warning: ${id}: ${warning}`);
+    for (const warning of warnings) warn(`${id}: ${warning}`);
   }
 }
 

@@ -3,7 +3,8 @@ import { AgentdError } from "../../api/errors.js";
 import { type Client, hasEnded, type MessageInfo } from "../../client/index.js";
 import { connect } from "../connect.js";
 import { DENIED, INTERRUPTED, TIMED_OUT } from "../exit-status.js";
-import { note, print, printable, printJson } from "../output.js";
+import { note, print, printableLines, printJson } from "../output.js";
+import { withProgress } from "../progress.js";
 import { printTable } from "../table.js";
 
 const POLL_MS = 1000;
@@ -36,21 +37,30 @@ async function holdUp(
   return reason ? `queued: ${reason}` : undefined;
 }
 
-/** Waits for a message's turn to end, prints the answer, and gives the status to exit with. */
-async function follow(client: Client, first: MessageInfo, { timeout, json }: FollowOptions): Promise<number> {
-  const deadline = Date.now() + (timeout ?? Number.POSITIVE_INFINITY) * 1000;
-  const { session_id, id } = first;
+/** The message once its turn has ended, or as it is when the time is up. */
+async function untilEnded(
+  client: Client,
+  first: MessageInfo,
+  seconds = Number.POSITIVE_INFINITY,
+): Promise<MessageInfo> {
+  const deadline = Date.now() + seconds * 1000;
   let message = first;
   for (let told: string | undefined; !hasEnded(message) && Date.now() < deadline; ) {
     const wait_ms = Math.ceil(Math.max(0, Math.min(POLL_MS, deadline - Date.now())));
-    message = await client.messages.get(session_id, id, { wait_ms });
+    message = await client.messages.get(first.session_id, first.id, { wait_ms });
     const news = hasEnded(message) ? undefined : await holdUp(client, message);
     if (news && news !== told) note(news);
     told = news;
   }
-  const { state, reason, result } = message;
+  return message;
+}
+
+/** Waits for a message's turn to end, prints the answer, and gives the status to exit with. */
+async function follow(client: Client, first: MessageInfo, { timeout, json }: FollowOptions): Promise<number> {
+  const message = await withProgress("waiting for the answer", () => untilEnded(client, first, timeout));
+  const { session_id, id, state, reason, result } = message;
   if (json) printJson(message);
-  else if (result !== null) print(process.stdout.isTTY ? result.replace(/[^\n\t]+/g, printable) : result);
+  else if (result !== null) print(process.stdout.isTTY ? printableLines(result) : result);
   if (hasEnded(message) && reason) note(`${state}: ${reason}`);
   if (hasEnded(message)) return STATUSES[state] ?? 0;
   note(`timed out, and the turn goes on. To wait again: agentd messages ${session_id} ${id}`);
@@ -95,6 +105,6 @@ export async function interrupt(session: string, id: string | undefined): Promis
   const client = connect();
   if (id !== undefined)
     return note(`message ${id} is ${(await client.messages.interrupt(session, id)).state}`);
-  const { activity } = await client.sessions.interrupt(session);
+  const { activity } = await withProgress("interrupting the turn", () => client.sessions.interrupt(session));
   note(`the agent ${activity === "needs_input" ? "needs input" : `is ${activity ?? "gone"}`}`);
 }

@@ -2,6 +2,7 @@ import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { renderUnicodeCompact } from "uqr";
 import { within } from "../../api/deadline.js";
+import { PLATFORM } from "../../plugin/local/platform.js";
 import { note, print, printJson } from "../output.js";
 import { connectOrStart } from "../start-daemon.js";
 
@@ -16,9 +17,7 @@ interface OpenOptions {
 
 /** Gives whether a browser seems to have taken it. An opener that is itself the browser does not exit. */
 async function openInBrowser(url: string): Promise<boolean> {
-  const { BROWSER, DISPLAY, WAYLAND_DISPLAY } = process.env;
-  const opener =
-    BROWSER || (process.platform === "darwin" ? "open" : (DISPLAY || WAYLAND_DISPLAY) && "xdg-open");
+  const opener = process.env.BROWSER || PLATFORM.opener(process.env);
   if (!opener) return false;
   const child = spawn(opener, [url], { stdio: "ignore", detached: true });
   child.unref();

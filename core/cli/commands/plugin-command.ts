@@ -2,11 +2,12 @@ import type { Command } from "commander";
 import type { PluginCommand } from "../../../config/built-in-commands.js";
 import type { CommandLine } from "../../plugin/command-line.js";
 import { note, paint, print, printable, printJson } from "../output.js";
+import { withProgress } from "../progress.js";
 import { connectOrStart } from "../start-daemon.js";
 import { printTable } from "../table.js";
 
 export async function runPluginCommand(
-  { url, run }: PluginCommand,
+  { url, run, progress }: PluginCommand,
   command: Command,
 ): Promise<number | undefined> {
   const line: CommandLine = {
@@ -20,5 +21,6 @@ export async function runPluginCommand(
     paint,
     printable,
   };
-  return (await import(url))[run](line);
+  const work = async (): Promise<number | undefined> => (await import(url))[run](line);
+  return progress === undefined ? work() : withProgress(progress, work);
 }

@@ -8,6 +8,7 @@ import { type Mistake, refusalOf } from "../../api/validation.js";
 import { type ConformanceResult, type Observation, runConformance } from "../../conformance/index.js";
 import { jsonValuesOf } from "../arguments.js";
 import { count, paint, print, printable, printJson, type Style } from "../output.js";
+import { withProgress } from "../progress.js";
 import { printTable } from "../table.js";
 
 const STYLES: Record<ConformanceResult["status"] | Observation, Style> = {
@@ -43,11 +44,14 @@ export async function testPlugin(
     throw refusalOf(mistakes.map((mistake) => ({ ...mistake, path: mistake.path.slice(2) })));
   if (!loaded.plugin) throw new AgentdError("invalid_config", `${module} does not load: ${loaded.failure}`);
 
-  const report = await runConformance(loaded.plugin, {
-    options,
-    sessionOptions: jsonValuesOf(sessionOption),
-    onResult: json ? undefined : printResult,
-  });
+  const { plugin } = loaded;
+  const report = await withProgress("running the checks", () =>
+    runConformance(plugin, {
+      options,
+      sessionOptions: jsonValuesOf(sessionOption),
+      onResult: json ? undefined : printResult,
+    }),
+  );
   if (json) printJson(report);
   else {
     print("");

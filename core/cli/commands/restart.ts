@@ -9,8 +9,9 @@ import { unusable } from "../../store/state-folder.js";
 import { isDaemonNamed, isReplaced, localDaemon, stateDir } from "../connect.js";
 import { lastInvocation } from "../last-invocation.js";
 import { loadConfig } from "../load-config.js";
-import { count, note, print } from "../output.js";
+import { count, note, print, warn } from "../output.js";
 import { checkPort } from "../port-check.js";
+import { withProgress } from "../progress.js";
 import { connectIfUp, connectOrStart, implicitInvocation } from "../start-daemon.js";
 import { stopDaemon } from "./stop.js";
 
@@ -41,7 +42,7 @@ async function rehearse(invocation: Invocation, running: DaemonRecord | undefine
     await checkPort(host, port === Number(running && new URL(running.url).port) ? 0 : (port ?? 0));
     if (running) checkRoom();
     for (const { name, state, reason } of plugins)
-      if (state === "failed") note(`warning: plugin "${name}" fails: ${reason}`);
+      if (state === "failed") warn(`plugin "${name}" fails: ${reason}`);
   } catch (error) {
     if (running && isAgentdError(error))
       note("nothing was stopped: the daemon runs on with its old config. --force checks only the file");
@@ -89,12 +90,19 @@ export async function restart(options: { config?: string; force?: boolean }): Pr
       },
     );
   }
-  await (options.force ? loadConfig(invocation) : rehearse(invocation, running));
+  if (!options.config && invocation.config && !existsSync(invocation.config)) {
+    throw new AgentdError("invalid_config", `the daemon's config file ${invocation.config} does not exist`, {
+      hint: "Put it back, or name another with --config. To do without it: `agentd stop`, then `agentd run`.",
+    });
+  }
+  await withProgress<unknown>("checking the config", () =>
+    options.force ? loadConfig(invocation) : rehearse(invocation, running),
+  );
 
   let client: Client;
   if (old && running && invocation.supervised) {
     await old.stopDaemon({ restart: true });
-    client = await awaitSupervisor(running);
+    client = await withProgress("waiting for the service manager", () => awaitSupervisor(running));
   } else {
     if (old) await stopDaemon(old, {});
     // From here on the daemon is the one of the state folder, at whichever port it gets.

@@ -1,5 +1,6 @@
 import { Option } from "commander";
 import { SETTING_FLAGS } from "../../../config/built-in-commands.js";
+import { namedConfig } from "../../../config/find.js";
 import { AgentdError } from "../../api/errors.js";
 import type { CreateSession } from "../../client/index.js";
 import { jsonValuesOf } from "../arguments.js";
@@ -7,9 +8,11 @@ import { DetachKey } from "../attach/detach-key.js";
 import { terminalSize } from "../attach/raw-terminal.js";
 import { view } from "../attach/view.js";
 import { caller } from "../caller.js";
-import { referTo } from "../exit-status.js";
-import { note, print, printJson } from "../output.js";
-import { connectOrStart } from "../start-daemon.js";
+import { configWarnings } from "../config-warnings.js";
+import { localDaemon } from "../connect.js";
+import { note, print, printJson, referTo, warn } from "../output.js";
+import { withProgress } from "../progress.js";
+import { connectOrStart, implicitInvocation } from "../start-daemon.js";
 import { untilStarted } from "../start-progress.js";
 
 interface RunOptions
@@ -42,6 +45,7 @@ interface RunOptions
   cpus?: number;
   pids?: number;
   detachKey: string;
+  config?: string;
 }
 
 /** `--with`, and the flags that stand for one of its settings. */
@@ -112,8 +116,14 @@ async function start(asked: CreateSession, options: RunOptions): Promise<number>
   const staysDetached = options.detach || options.json || options.pane;
   const request = { ...asked, hold_output: !staysDetached };
   const isPiped = !staysDetached && !(process.stdin.isTTY && process.stdout.isTTY);
-  const client = await connectOrStart();
-  const session = await untilStarted(client, await client.sessions.create(request), isPiped);
+  const config = options.config && namedConfig(options.config, "--config");
+  const client = await connectOrStart(implicitInvocation(config));
+  // A session's agent can do nothing about the daemon's config.
+  if (config || !process.env.AGENTD_SESSION)
+    for (const warning of await configWarnings(localDaemon(), options.config)) warn(warning);
+  const session = await withProgress("starting the session", async () =>
+    untilStarted(client, await client.sessions.create(request), isPiped),
+  );
 
   if (!staysDetached && session.capabilities.terminal_streaming)
     return view(client, session, { detachKey, isNew: true });
@@ -123,7 +133,7 @@ async function start(asked: CreateSession, options: RunOptions): Promise<number>
       `backend "${session.backend}" cannot stream a terminal, so the session stays detached. Use: agentd screen ${name}`,
     );
   }
-  for (const warning of session.warnings) note(`warning: ${warning}`);
+  for (const warning of session.warnings) warn(warning);
   if (options.json) printJson(session);
   else print(session.id);
   return 0;

@@ -1,10 +1,10 @@
-import { resolve } from "node:path";
 import { isAgentdError, messageOf } from "../../api/errors.js";
 import { type Runtime, startRuntime } from "../../runtime/runtime.js";
 import type { Invocation } from "../../store/daemon-record.js";
+import { digestOf, keepDigest } from "../config-digest.js";
 import { stateDir } from "../connect.js";
-import { loadConfig } from "../load-config.js";
-import { note, print } from "../output.js";
+import { configFileOf, loadConfig } from "../load-config.js";
+import { print, warn } from "../output.js";
 import type { StartReport } from "../start-daemon.js";
 import { describeStop } from "./stop.js";
 
@@ -21,9 +21,18 @@ async function start(options: Omit<Invocation, "cwd">): Promise<Runtime> {
   // No plugin's child may inherit it.
   delete process.env.AGENTD_TOKEN;
   const named = options.config ?? process.env.AGENTD_CONFIG;
-  const config = await loadConfig({ ...options, cwd: process.cwd() });
-  const invocation = { ...options, cwd: process.cwd(), config: named ? resolve(named) : undefined };
-  return startRuntime(config, { stateDir, token, invocation });
+  const given = { ...options, cwd: process.cwd() };
+  const file = configFileOf(given);
+  // Before the file is read, so that an edit during the start counts as a change.
+  const digest = file && (await digestOf(file));
+  const invocation = { ...given, config: named ? file : undefined };
+  const runtime = await startRuntime(await loadConfig(given), { stateDir, token, invocation });
+  try {
+    if (digest) keepDigest(digest);
+  } catch (err) {
+    runtime.log.warn({ err }, "a change of the config file will go unnoticed");
+  }
+  return runtime;
 }
 
 export async function serve(options: Omit<Invocation, "cwd">): Promise<number> {
@@ -50,7 +59,7 @@ export async function serve(options: Omit<Invocation, "cwd">): Promise<number> {
   }
 
   const { notices, backend, config_file } = runtime.info();
-  for (const notice of notices) note(notice);
+  for (const notice of notices) warn(notice);
   print(
     `agentd: listening on ${url} (backend ${backend}, ${config_file ? `config ${config_file}` : "no config file"})`,
   );

@@ -4,6 +4,7 @@ import type { Client, StopResult } from "../../client/index.js";
 import { isReplaced, localDaemon, stateDir } from "../connect.js";
 import { lastInvocation } from "../last-invocation.js";
 import { count, print } from "../output.js";
+import { withProgress } from "../progress.js";
 import { connectIfUp, connectOrStart } from "../start-daemon.js";
 
 const STOP_MS = 60_000;
@@ -23,8 +24,7 @@ export function describeStop({ left_running: left, ended, unreached, warnings }:
   return [...parts, ...warnings].join("; ");
 }
 
-/** Stops the daemon. For a local one, resolves only once it has let go of the state folder. */
-export async function stopDaemon(client: Client, request: { all?: boolean }): Promise<StopResult> {
+async function stopAndWait(client: Client, request: { all?: boolean }): Promise<StopResult> {
   const local = localDaemon();
   const result = await client.stopDaemon(request);
   if (!local) return result;
@@ -38,6 +38,13 @@ export async function stopDaemon(client: Client, request: { all?: boolean }): Pr
       throw new AgentdError("internal", `the daemon (pid ${local.pid}) is still stopping`);
   }
   return result;
+}
+
+/** Stops the daemon. For a local one, resolves only once it has let go of the state folder. */
+export function stopDaemon(client: Client, request: { all?: boolean }): Promise<StopResult> {
+  return withProgress(request.all ? "ending every session" : "stopping the daemon", () =>
+    stopAndWait(client, request),
+  );
 }
 
 export async function stop({ all }: { all?: boolean }): Promise<number> {

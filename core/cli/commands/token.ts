@@ -1,7 +1,7 @@
 import type { Role, TokenInfo } from "../../client/index.js";
 import { connect } from "../connect.js";
-import { referTo } from "../exit-status.js";
-import { note, print, printJson, roughly } from "../output.js";
+import { note, print, printJson, referTo, roughly } from "../output.js";
+import { connectOrStart } from "../start-daemon.js";
 import { printTable } from "../table.js";
 
 interface CreateOptions {
@@ -9,16 +9,26 @@ interface CreateOptions {
   name?: string;
   session?: string[];
   backend?: string[];
+  profile?: string[];
   ttl?: number;
   json?: boolean;
 }
 
-export async function create({ role, name, session, backend, ttl, json }: CreateOptions): Promise<void> {
-  const made = await connect().tokens.create({
+export async function create({
+  role,
+  name,
+  session,
+  backend,
+  profile,
+  ttl,
+  json,
+}: CreateOptions): Promise<void> {
+  const made = await (await connectOrStart()).tokens.create({
     role,
     name,
     sessions: session,
     backends: backend,
+    profiles: profile,
     ttl_s: ttl,
   });
   if (json) return printJson(made);
@@ -35,13 +45,14 @@ export async function ls({ json }: { json?: boolean }): Promise<void> {
   const reachOf = ({ sessions }: TokenInfo): string =>
     sessions === null ? "all" : [...sessions.map((id) => names.get(id) ?? id), "its own"].join(", ");
   printTable(
-    ["ID", "NAME", "ROLE", "EXPIRES", "BACKENDS", "SESSIONS"],
+    ["ID", "NAME", "ROLE", "EXPIRES", "BACKENDS", "PROFILES", "SESSIONS"],
     tokens.map((token) => [
       token.id,
       token.name,
       token.role,
       token.expires_at === null ? "never" : `in ${roughly(Date.parse(token.expires_at) - Date.now())}`,
       token.backends?.join(", ") ?? "all",
+      token.profiles?.join(", ") ?? "all",
       reachOf(token),
     ]),
   );

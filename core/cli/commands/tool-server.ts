@@ -14,6 +14,8 @@ interface ToolServer {
 
 /** Standard output carries the protocol, so nothing here may print to it. */
 export async function serveTools(): Promise<void> {
+  if (process.stdin.isTTY)
+    note(`this serves a client on standard input; see \`agentd ${TOOL_SERVER.command} --help\``);
   const [daemon, { serveStdio }]: [Client, ToolServer] = await Promise.all([
     connectOrStart(),
     import(TOOL_SERVER.url),

@@ -1,10 +1,11 @@
 import { AgentdError } from "../../api/errors.js";
 import { ACTIVITIES } from "../../api/levels.js";
 import { suggest } from "../../api/nearest.js";
-import type { Activity, Wait } from "../../client/index.js";
+import type { Activity, Client, Wait, WaitResult } from "../../client/index.js";
 import { connect, LONGEST_REQUEST_MS } from "../connect.js";
 import { endingOf, statusOf, TIMED_OUT } from "../exit-status.js";
 import { note, print, printJson } from "../output.js";
+import { withProgress } from "../progress.js";
 
 interface WaitOptions {
   text?: string;
@@ -12,19 +13,34 @@ interface WaitOptions {
   idle?: number;
   exit?: true;
   control?: Wait["control"];
-  activity?: string;
+  activity?: string[];
   timeout?: number;
   json?: boolean;
 }
 
-function activitiesOf(names: string | undefined): Activity[] | undefined {
-  return names?.split(",").map((name) => {
-    const found = ACTIVITIES.find((activity) => activity === name.trim().replace("-", "_"));
-    if (found) return found;
-    throw new AgentdError("invalid_request", `unknown activity "${name}"`, {
-      hint: suggest(name, ACTIVITIES, "Known"),
+function activitiesOf(names: readonly string[] | undefined): Activity[] | undefined {
+  return names
+    ?.flatMap((some) => some.split(","))
+    .map((name) => {
+      const found = ACTIVITIES.find((activity) => activity === name.trim().replace("-", "_"));
+      if (found) return found;
+      throw new AgentdError("invalid_request", `unknown activity "${name}"`, {
+        hint: suggest(name, ACTIVITIES, "Known"),
+      });
     });
-  });
+}
+
+async function waitUntil(
+  sessions: Client["sessions"],
+  id: string,
+  condition: Wait,
+  seconds = Number.POSITIVE_INFINITY,
+): Promise<WaitResult> {
+  for (const deadline = Date.now() + seconds * 1000; ; ) {
+    const timeout_ms = Math.round(Math.max(0, Math.min(deadline - Date.now(), LONGEST_REQUEST_MS)));
+    const result = await sessions.wait(id, { ...condition, timeout_ms });
+    if (result.matched || result.session.exit || Date.now() >= deadline) return result;
+  }
 }
 
 export async function wait(
@@ -48,22 +64,17 @@ export async function wait(
           activity: activitiesOf(activity),
           idle_ms: idle && Math.round(idle * 1000),
         };
-  const deadline = Date.now() + (timeout ?? Number.POSITIVE_INFINITY) * 1000;
   const { sessions } = connect();
   // By id from here on, as the name could pass to another session.
   const target = (await sessions.get(id)).id;
-
-  for (;;) {
-    const timeout_ms = Math.round(Math.max(0, Math.min(deadline - Date.now(), LONGEST_REQUEST_MS)));
-    const result = await sessions.wait(target, { ...condition, timeout_ms });
-    const { matched, session } = result;
-    if (!matched && !session.exit && Date.now() < deadline) continue;
-
-    if (json) printJson(result);
-    if (matched && condition.exit && session.reason) note(`it ended: ${session.reason}`);
-    if (matched && activity && !json) print(session.activity ?? "");
-    if (matched) return condition.exit ? statusOf(endingOf(session)) : 0;
-    note(session.exit ? "the session ended first" : "timed out");
-    return session.exit ? 1 : TIMED_OUT;
-  }
+  const result = await withProgress(`waiting for ${id}`, () =>
+    waitUntil(sessions, target, condition, timeout),
+  );
+  const { matched, session } = result;
+  if (json) printJson(result);
+  if (matched && condition.exit && session.reason) note(`it ended: ${session.reason}`);
+  if (matched && activity && !json) print(session.activity ?? "");
+  if (matched) return condition.exit ? statusOf(endingOf(session)) : 0;
+  note(session.exit ? "the session ended first" : "timed out");
+  return session.exit ? 1 : TIMED_OUT;
 }
