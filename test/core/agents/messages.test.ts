@@ -1,7 +1,8 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { describe, expect, onTestFinished, test, vi } from "vitest";
+import { describe, expect, test } from "vitest";
 import { startPuppet, withPuppets } from "../../support/agents/puppet.js";
+import { holdTimersOf } from "../../support/clock.js";
 import { sharedDaemon, startDaemon } from "../../support/daemon.js";
 import { scratch } from "../../support/scratch.js";
 import { scriptedBackend } from "../../support/scripted-backend.js";
@@ -99,10 +100,8 @@ test("an interrupt does not wait for the end of a turn that never began", async 
   const puppet = await startPuppet(daemon);
   await puppet.tell(`emit {"type":"turn_end"}\nemit {"type":"activity","activity":"needs_input"}\nhang`);
   await puppet.becomes("needs_input");
-  // With no long time limit running out, an interrupt that waited would never be answered.
-  const { setTimeout: schedule } = globalThis;
-  vi.stubGlobal("setTimeout", (run, ms, ...args) => schedule(run, ms > 5000 ? 2 ** 30 : ms, ...args));
-  onTestFinished(() => void vi.unstubAllGlobals());
+  // An interrupt that waited out its limit would now never be answered.
+  holdTimersOf(10_000);
   expect((await daemon.sessions.interrupt(puppet.id)).activity).toBe("needs_input");
 });
 

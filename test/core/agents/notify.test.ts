@@ -8,6 +8,7 @@ import { setFlagsFromString } from "node:v8";
 import { runInNewContext } from "node:vm";
 import { expect, onTestFinished, test } from "vitest";
 import { startPuppet, withPuppets } from "../../support/agents/puppet.js";
+import { holdTimersOf } from "../../support/clock.js";
 import { startDaemon } from "../../support/daemon.js";
 import { scratch } from "../../support/scratch.js";
 
@@ -64,11 +65,11 @@ test("a command that hangs is ended in time, though memory is collected meanwhil
   const file = join(scratch(), "begun");
   const notify = [{ command: ["sh", "-c", 'touch "$0"; exec sleep 60', file], on: ["idle"] }];
   const daemon = await startDaemon(withPuppets({ notify }));
+  const limit = holdTimersOf(10_000);
   const { id } = await startPuppet(daemon);
   await expect.poll(() => existsSync(file)).toBe(true);
   setFlagsFromString("--expose-gc");
   runInNewContext("gc")();
-  await expect
-    .poll(() => daemon.story(id, "warning"), { timeout: 20_000, interval: 500 })
-    .toEqual(["notify[0] failed: it took over 10 s"]);
+  limit.runOut();
+  await expect.poll(() => daemon.story(id, "warning")).toEqual(["notify[0] failed: it took over 10 s"]);
 });

@@ -1,6 +1,7 @@
 import { createRuntime } from "agentd";
 import { AgentdError, definePlugin, Hono, type Plugin, type RouteEnv, z } from "agentd/plugin";
 import { describe, expect, test } from "vitest";
+import { holdTimersOf } from "../../support/clock.js";
 import { startDaemon } from "../../support/daemon.js";
 import { scratch } from "../../support/scratch.js";
 import { scriptedBackend } from "../../support/scripted-backend.js";
@@ -159,9 +160,11 @@ describe("a plugin that fails", () => {
 
   test("by hanging in setup is rolled back", async () => {
     const undone: string[] = [];
+    const limit = holdTimersOf(10_000);
     const hangs = pluginWith(({ onClose }) => {
       onClose(() => undone.push("first"));
       onClose(() => undone.push("second"));
+      setImmediate(limit.runOut);
       return new Promise(() => undefined);
     });
     const daemon = await startDaemon({ plugins: { hangs, pty: {} } });
