@@ -5,6 +5,8 @@ import type { TokenInfo } from "../api/token.js";
 
 /** A caller, with the scope of its token. */
 export interface Principal extends Caller, Pick<TokenInfo, "sessions" | "backends" | "profiles"> {
+  /** Its token is a share link's, so it may be anybody. */
+  readonly isGuest: boolean;
   /** Aborted when the token is revoked, expires, or its session ends. */
   readonly ended: AbortSignal;
 }

@@ -65,7 +65,7 @@ export class SignIns {
   /** `held` is whom the browser is signed in as already. */
   redeem(code: string, held?: Principal): Admission {
     const shared = this.tokens.identify(code);
-    const [shows] = (shared && this.tokens.describe(shared).kind === "share" && shared.sessions) || [];
+    const [shows] = (shared?.isGuest && shared.sessions) || [];
     if (shows !== undefined) return { token: code, page: pageOf("sessions", shows), shows };
 
     const invitation = this.#invitations.get(code);

@@ -12,7 +12,7 @@ import type { Principal } from "./principal.js";
 /** Timers stand still while the machine sleeps, and a token's life does not. */
 const LONGEST_TIMER_MS = 30_000;
 const UNSCOPED = { sessions: null, backends: null, profiles: null };
-const OWNER = { id: "owner", name: "owner", role: "owner", ...UNSCOPED } as const;
+const OWNER = { id: "owner", name: "owner", kind: "token", role: "owner", ...UNSCOPED } as const;
 
 const RESERVED_NAMES = /^(owner|pane)$|^session |'s agent$/;
 
@@ -26,8 +26,8 @@ interface Grant extends StoredToken {
   readonly life: AbortController;
 }
 
-function principalOf(token: Omit<Principal, "ended">, ended: AbortSignal): Principal {
-  const { id, name, role } = token;
+function principalOf(token: Omit<Identity, "expires_at">, ended: AbortSignal): Principal {
+  const { id, name, kind, role } = token;
   const [sessions = null, backends = null, profiles = null] = [
     token.sessions,
     token.backends,
@@ -35,7 +35,7 @@ function principalOf(token: Omit<Principal, "ended">, ended: AbortSignal): Princ
   ].map((list) => list && [...list]);
   // Each of its open requests and sockets listens.
   setMaxListeners(0, ended);
-  return Object.freeze({ id, name, role, sessions, backends, profiles, ended });
+  return Object.freeze({ id, name, role, sessions, backends, profiles, isGuest: kind === "share", ended });
 }
 
 /** Makes and ends tokens, and says who holds one. Only digests are kept, and looked up by. */

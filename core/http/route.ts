@@ -1,6 +1,7 @@
 import type { Hono } from "hono";
 import { z } from "zod";
 import { authorise, type Principal } from "../access/principal.js";
+import { AgentdError } from "../api/errors.js";
 import { milliseconds, queryFlag, queryInteger } from "../api/quantities.js";
 import type { Role } from "../api/roles.js";
 import { isRecord, jsonSchemaOf, parse } from "../api/validation.js";
@@ -66,12 +67,25 @@ function queryOf(c: HttpContext, schema: z.ZodType): Record<string, unknown> {
   );
 }
 
+const GUESTS_PATHS = /^\/v1\/(sessions|approvals|events|me|sign-out|plugins)(\/|$)/;
+
+/** A share link is for watching one session, and not for learning about the daemon or its machine. */
+export function admitsGuests({ role, path }: Route): boolean {
+  return role === "viewer" && GUESTS_PATHS.test(path);
+}
+
+function callerOf(c: HttpContext, definition: Route): Principal {
+  const caller = authorise(c.var.caller, definition.role);
+  if (!caller.isGuest || admitsGuests(definition)) return caller;
+  throw new AgentdError("forbidden", "a share link shows only its session");
+}
+
 export function mountRoute(app: Hono<HttpEnv>, definition: Route): void {
-  const { method, path, role, body = NOTHING, query = NOTHING } = definition;
+  const { method, path, body = NOTHING, query = NOTHING } = definition;
   app.on(method, path, async (c) => {
     const result = await definition.handle({
       c,
-      caller: authorise(c.get("caller"), role),
+      caller: callerOf(c, definition),
       gone: c.req.raw.signal,
       id: c.req.param("id") ?? "",
       query: await parse(query, queryOf(c, query)),

@@ -3,7 +3,7 @@ import { ROLE_HEADER } from "../../api/roles.js";
 import { isRecord, jsonSchemaOf } from "../../api/validation.js";
 import { VERSION } from "../../api/version.js";
 import type { LoadedPlugin } from "../../plugin/loaded-plugin.js";
-import type { Route } from "../route.js";
+import { admitsGuests, type Route } from "../route.js";
 import { answerSchemas, namedSchemas, reference } from "./schemas.js";
 
 const TEXT = { type: "string" };
@@ -82,6 +82,7 @@ function operationOf(route: Route, answers: Answers): object {
     operationId: method.toLowerCase() + path.replace("/v1", "").replace(/\W+/g, "_"),
     summary,
     "x-role": role,
+    ...(admitsGuests(route) && { "x-share-link": true }),
     parameters: parametersOf(route),
     ...(body && { requestBody: { required: !body.safeParse({}).success, ...json(jsonSchemaOf(body)) } }),
     responses: responsesOf(route, answers),

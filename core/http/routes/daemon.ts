@@ -5,6 +5,7 @@ import {
   backendCapabilitiesSchema,
   type DaemonInfo,
   daemonSchema,
+  type PluginInfo,
   pluginSchema,
   type StopResult,
   stopDaemonSchema,
@@ -25,6 +26,13 @@ export interface Daemon {
   info(): DaemonInfo;
   /** Ends the sessions that are to end, and then stops without being waited for. */
   stop(request: z.output<typeof stopDaemonSchema>): Promise<StopResult>;
+}
+
+/** All that a share link is told of a plugin: the routes and streams that it may call. */
+function forGuests({ name, state, ...all }: PluginInfo): PluginInfo[] {
+  const isOpen = ({ access }: { access: string }): boolean => access === "viewer" || access === "public";
+  const [routes, streams] = [all.routes.filter(isOpen), all.streams.filter(isOpen)];
+  return routes.length + streams.length > 0 ? [{ name, state, routes, streams }] : [];
 }
 
 /** The daemon itself, and what it has loaded. */
@@ -60,7 +68,10 @@ export class DaemonRoutes {
         summary: "List the plugins, with their state, routes and streams",
         role: "viewer",
         gives: z.object({ plugins: z.array(pluginSchema) }),
-        handle: async () => ({ plugins: await describePlugins(plugins) }),
+        async handle({ caller }) {
+          const described = await describePlugins(plugins);
+          return { plugins: caller.isGuest ? described.flatMap(forGuests) : described };
+        },
       }),
       route({
         method: "GET",

@@ -1,3 +1,4 @@
+import { createClient } from "agentd/client";
 import { beforeAll, describe, expect, test } from "vitest";
 import { WebSocket } from "ws";
 import { BUILT_INS } from "../../../config/built-ins.js";
@@ -142,6 +143,23 @@ test.each(Object.keys(TABLE))("%s lets in its least role and those above, and no
   }
   const refusal = (role: string) => (role === "nobody" ? 401 : 403);
   expect(outcomes).toEqual(ROLES.map((role, rank) => (rank >= ROLES.indexOf(least) ? "in" : refusal(role))));
+});
+
+test("a share link learns nothing of the daemon", async () => {
+  const { id } = await daemon.sh("exit");
+  const token = (await daemon.client.tokens.shareLink({ session: id })).url.split("/").at(-1);
+  const refused = [];
+  for (const [entry, [least]] of Object.entries(TABLE))
+    if (least === "viewer" && (await statusOf(entry, id, token)) === 403) refused.push(entry.split(" ")[1]);
+  // biome-ignore format: a list
+  expect(refused.sort()).toEqual([
+    "/metrics", "/v1/agents", "/v1/capabilities", "/v1/daemon", "/v1/openapi.json", "/v1/risk", "/v1/usage",
+  ]);
+  const viewersRoute = { method: "GET", path: expect.any(String), access: "viewer" };
+  const plugins = await createClient({ url: daemon.url, token }).plugins();
+  expect(plugins.filter(({ name }) => name !== "web")).toEqual([
+    { name: "worktree", state: "ready", routes: [viewersRoute, viewersRoute], streams: [] },
+  ]);
 });
 
 describe("a session that a token does not reach is answered as one that does not exist", () => {
