@@ -45,8 +45,11 @@ export async function check<T>(schema: Schema<T>, value: unknown, at: Path = [])
   const unknown = unknownKeys(jsonSchemaOf(schema), value, at);
   const result = await schema["~standard"].validate(value);
   if (!result.issues && unknown.length === 0) return { value: result.value };
+  const holders = new Set(unknown.map(({ path }) => path.slice(at.length, -1).join("\0")));
+  const isTold = (issue: StandardSchemaV1.Issue): boolean =>
+    "code" in issue && issue.code === "unrecognized_keys" && holders.has(pathOf(issue).join("\0"));
   const others = (result.issues ?? [])
-    .filter((issue) => unknown.length === 0 || !("code" in issue && issue.code === "unrecognized_keys"))
+    .filter((issue) => !isTold(issue))
     .slice(0, MOST_REPORTED)
     .map((issue) => explain(issue, value, at));
   return { mistakes: [...unknown, ...others] };
@@ -74,8 +77,15 @@ export function describeMistake({ path, message }: Mistake): string {
 }
 
 function unknownKeys(schema: unknown, value: unknown, path: Path): Mistake[] {
-  if (!isRecord(schema) || !isRecord(value)) return [];
-  const { properties, additionalProperties } = schema;
+  if (!isRecord(schema) || typeof value !== "object" || value === null) return [];
+  const { properties, additionalProperties, items } = schema;
+  if (Array.isArray(value)) {
+    const mayHaveKeys = isRecord(items) && items.type === "object";
+    const found = mayHaveKeys
+      ? value.flatMap((item, index) => unknownKeys(items, item, [...path, index]))
+      : [];
+    return found.slice(0, MOST_REPORTED);
+  }
   const known = isRecord(properties) ? properties : undefined;
   const mistakes: Mistake[] = [];
   for (const [key, member] of Object.entries(value)) {
@@ -90,8 +100,12 @@ function unknownKeys(schema: unknown, value: unknown, path: Path): Mistake[] {
   return mistakes;
 }
 
+function pathOf({ path = [] }: StandardSchemaV1.Issue): Path {
+  return path.map((part) => (typeof part === "object" ? part.key : part));
+}
+
 function explain(issue: StandardSchemaV1.Issue, root: unknown, at: Path): Mistake {
-  const inner = (issue.path ?? []).map((part) => (typeof part === "object" ? part.key : part));
+  const inner = pathOf(issue);
   const path = [...at, ...inner];
   const given = inner.reduce<unknown>((value, key) => Reflect.get(Object(value), key), root);
   if ("values" in issue && Array.isArray(issue.values) && typeof given === "string") {
