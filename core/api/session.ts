@@ -100,7 +100,7 @@ export const createSessionSchema = z.strictObject({
   hold_output: z
     .boolean()
     .optional()
-    .describe("Keep output back until the first viewer joins, for at most 5 s, so that it sees every byte."),
+    .describe("Keep output back until the first viewer joins, for at most 30 s, so that it sees every byte."),
 });
 
 export const sessionSchema = z.object({

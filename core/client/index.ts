@@ -8,6 +8,7 @@ export type { BackendCapabilities, DaemonInfo, PluginInfo, StopResult } from "..
 export { AgentdError, type ErrorBody, type ErrorCode, isAgentdError } from "../api/errors.js";
 export type { ClientFrame, EventFrame, ServerFrame } from "../api/frames.js";
 export type { DaemonEvent, Json, LogEntry, LogPage, LogQuery } from "../api/history.js";
+export { bytesOfKey } from "../api/key-bytes.js";
 export type { MessageInfo, SendMessage } from "../api/message.js";
 export type { ProfileInfo } from "../api/profile.js";
 export type { Risk, RiskLevel, SecurityLevel } from "../api/risk.js";

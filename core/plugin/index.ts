@@ -12,6 +12,7 @@ export type { DaemonEvent, Json, NewLogEntry } from "../api/history.js";
 export { byteCount } from "../api/quantities.js";
 export type { RiskLevel } from "../api/risk.js";
 export type { Caller, Role } from "../api/roles.js";
+export { withoutSequences } from "../api/sequences.js";
 export type { ExitStatus, SessionInfo } from "../api/session.js";
 export { quoted, shellLine } from "../api/shell-quoting.js";
 export type { Size } from "../api/size.js";

@@ -63,7 +63,10 @@ export interface StartFolders {
 /** What a start gives an agent. `moderate` is for no more than its own moderate commands could do. */
 export type Widening = string | { readonly risk: "moderate" | "high"; readonly reason: string };
 
-/** A step that sets up a session's folder or variables. Steps run in the config's order, before the backend starts. */
+/**
+ * A step that sets up a session's folder or variables, before the backend starts. Those with `always` run first,
+ * so that they govern what the others run. Otherwise the order is the config's.
+ */
 export interface Prepare<Settings = unknown> {
   /** Checks its entry in a request's `with`. That is stored and shown, so it must need no secret. */
   readonly settings?: Schema<Settings>;
