@@ -62,7 +62,9 @@ export class Execution {
     const ending = await run.ended;
     clearTimeout(timer);
     const { state, reason } = this.command.stopping ?? this.#unforced(run, ending);
-    this.command.end(state, reason, ending.code);
+    // bash 3.2 gives 1 for a line that Ctrl-C made it drop.
+    const wasDropped = state !== "done" && ending.wasAborted && ending.code === 1;
+    this.command.end(state, reason, wasDropped ? INTERRUPTED : ending.code);
   }
 
   #unforced({ interruptedBy }: Run, ending: Ending): { state: FinalState; reason: string | null } {

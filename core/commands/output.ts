@@ -1,5 +1,5 @@
 import { StringDecoder } from "node:string_decoder";
-import { SEQUENCE, splitUnfinished } from "../terminal/sequences.js";
+import { SEQUENCE, splitUnfinished } from "../api/sequences.js";
 
 const MOST_BYTES = 1024 * 1024;
 /** With the note between them, head and tail stay within the limit. */

@@ -1,8 +1,9 @@
 import { AgentdError } from "../api/errors.js";
+import { CSI } from "../api/sequences.js";
 
 const PASTE_MARKS = /\x1b\[20[01]~/g;
 /** A key: an escape sequence, or a control character other than Tab. */
-const KEYS = /(\x1b(?:\[[0-?]*[ -/]*[@-~]|O[A-Z])?|[\0-\x08\n-\x1f\x7f])/;
+const KEYS = new RegExp(String.raw`(\x1b(?:${CSI}|O[A-Z])?|[\0-\x08\n-\x1f\x7f])`);
 const UP_OR_DOWN = /^\x1b[[O][AB]$/;
 /** Enter, and Ctrl-O, which enters a line too. */
 const ENTER = /^[\r\n\x0f]$/;

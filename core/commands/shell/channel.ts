@@ -5,7 +5,8 @@ import { type Marker, MarkerScanner } from "./markers.js";
 import { notAtShell } from "./refusals.js";
 import { Veil } from "./veil.js";
 
-const ANSWER_MS = 5000;
+/** What does not answer the hello soon is no shell. One that has answered is late only on a busy machine. */
+const ANSWER_MS = { hello: 5000, later: 15_000 };
 /** What a slow backend is allowed on top of that for a long line. */
 const CHARS_PER_MS = 40;
 
@@ -108,7 +109,8 @@ export class Channel {
     };
     this.type(`${line}\n`).catch(answer.reject);
     try {
-      return await within(ANSWER_MS + line.length / CHARS_PER_MS, answer.promise, () => {
+      const patience = kind === "hello" ? ANSWER_MS.hello : ANSWER_MS.later;
+      return await within(patience + line.length / CHARS_PER_MS, answer.promise, () => {
         throw notAtShell("what reads its input did not answer as one");
       });
     } finally {

@@ -71,12 +71,21 @@ __agentd_prompt() {
 
 /**
  * From version 4, its `read` can do all that `stty` is otherwise needed for, which saves six processes a command.
+ * Before that, its `eval` runs on past a syntax error and gives status 0, so another bash checks the text first.
  * `printf -v` only fails where a variable is read-only.
  */
 const BASH = `
 __agentd_is=bash __agentd_l=$'\\n'
 __agentd_decode() { printf -v __agentd_c %b "$__agentd_c"; }
-if [ -t 0 ] && [ "\${BASH_VERSINFO[0]}" -ge 4 ]; then
+if [ "\${BASH_VERSINFO[0]}" -lt 4 ]; then
+  __agentd_bash=$BASH
+  __agentd_check() { printf '%b\\n' "$__agentd_b" | BASH_ENV= "$__agentd_bash" -O extglob -n; }
+  __agentd_decode() {
+    __agentd_b=$__agentd_c
+    printf -v __agentd_c %b "$__agentd_b"
+    __agentd_check || [ $? != 2 ] || __agentd_c=__agentd_check
+  }
+elif [ -t 0 ]; then
   __agentd_listen() {
     local line marker=$1
     __agentd_r=

@@ -1,9 +1,9 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { deferred } from "../../api/deadline.js";
+import { withoutSequences } from "../../api/sequences.js";
 import type { Foreground } from "../../plugin/backend.js";
 import { shellFamilyOf } from "../../plugin/local/shells.js";
 import type { Session } from "../../sessions/session.js";
-import { SEQUENCE } from "../../terminal/sequences.js";
 import type { Announcement } from "./announcement.js";
 import { isAtPrompt, type PromptSigns, readerOf } from "./prompt-signs.js";
 
@@ -21,7 +21,7 @@ export interface Sight extends PromptSigns {
   /** The program that is running, where that is known. */
   readonly program: string | undefined;
   readonly pid: number | undefined;
-  /** A shell other than the one that runs exec's commands is reading. */
+  /** A shell other than the one that runs exec's commands is reading, or a csh, which can run none. */
   readonly isInnerShell: boolean;
 }
 
@@ -104,7 +104,7 @@ export class Prompt {
   /** Takes the output that follows an announcement. */
   output(bytes: Buffer): void {
     if (!this.#drawTimer) return;
-    const text = bytes.toString().replace(SEQUENCE, "");
+    const text = withoutSequences(bytes.toString());
     this.#isBlank &&= text.trim() === "";
     if (this.isVouchedFor && text.trim() !== "") this.#promptEnd = text.trimEnd().slice(-2);
     this.#drawnIn(/\S[^\r\n]*$/.test(text.slice(-1000)) ? 0 : PAUSE_MS);
@@ -152,7 +152,7 @@ export class Prompt {
       ...signs,
       isAtPrompt: atPrompt,
       isStarting: signs.started === "shell" && signs.hook === "none" && !signs.hasEnteredLines,
-      isInnerShell: foreground === "shell" ? !isHookedShell : atPrompt,
+      isInnerShell: foreground === "shell" ? !isHookedShell : atPrompt || shellFamilyOf(program) === "csh",
       program: foreground === "program" ? program : undefined,
       pid: job?.pid,
     };

@@ -1,7 +1,7 @@
 import type { Actor } from "../../access/principal.js";
+import { QUERY } from "../../api/sequences.js";
 import type { Session } from "../../sessions/session.js";
 import type { Tap } from "../../sessions/tap.js";
-import { QUERY } from "../../terminal/sequences.js";
 import { type Announcement, announcementOf } from "./announcement.js";
 import { Channel } from "./channel.js";
 import { echoOf, tidyingFor } from "./echo.js";

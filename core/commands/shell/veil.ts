@@ -1,8 +1,7 @@
-import { SEQUENCE, splitUnfinished } from "../../terminal/sequences.js";
+import { COLOURS, SEQUENCE, splitUnfinished } from "../../api/sequences.js";
 
 /** Sequences that draw nothing: modes, the keypad, the cursor's shape, queries, and messages to the terminal. */
 const INVISIBLE = /^\x1b(?:\[[?<=>][\d;]*(?:[hlmucq]|\$p)|\[\d*(?:[cn]| q)|[=>]|[\]P][\s\S]*)$/;
-const COLOURS = /\x1b\[[\d;:]*m/g;
 const MOST_HIDDEN = 64 * 1024;
 
 function sharedLength(a: string, b: string): number {

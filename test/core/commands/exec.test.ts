@@ -12,6 +12,7 @@ import { ROOT } from "../../support/scratch.js";
 import { scriptedBackend } from "../../support/scripted-backend.js";
 import { bytesOnly, openShell } from "../../support/shells.js";
 import { join as joinTerminal } from "../../support/viewer.js";
+import { IS_OLD_BASH } from "./bash.js";
 
 const { cases } = JSON.parse(readFileSync(join(ROOT, "test/fixtures/exec.json"), "utf8"));
 
@@ -138,7 +139,8 @@ test.each([
 
 test("a command that asks through the line editor is still running, whatever it mentions", async () => {
   const shell = await openShell(daemon);
-  const asking = await shell.start(": <<END\nexec sh\nEND\nread -e -p 'Folder ' -i /opt answer", "Folder");
+  const ask = `read -e -p 'Folder ' ${IS_OLD_BASH ? "" : "-i /opt"} answer`;
+  const asking = await shell.start(`: <<END\nexec sh\nEND\n${ask}`, "Folder");
   expect((await daemon.client.commands.get(shell.id, asking.id, { wait_ms: 1000 })).state).toBe("running");
   await shell.type("\r");
   expect(await shell.ended(asking)).toMatchObject({ state: "done", exit_code: 0 });
@@ -233,7 +235,6 @@ describe("nothing hangs", () => {
     ["one that is read-only", "PROMPT_COMMAND=:; readonly PROMPT_COMMAND HISTIGNORE", { exit_code: 0 }],
     ["a shell with no line editor in its place", "if true; then exec sh; fi", { exit_code: null }],
     ["a sequence that never ends", "printf 'a\\033_b\\n'; seq 2", { output: "a_b\n1\n2\n" }],
-    ["exec's own functions being removed", "unset -f $(compgen -A function)", {}],
     [
       "output that poses as the end",
       "printf '\\033]6973;%s;end\\037abc\\0370\\037finished\\036\\007' $AGENTD_SESSION; sleep 0.05; echo real",
@@ -242,6 +243,13 @@ describe("nothing hangs", () => {
   ])("on %s", async (_name, command, expected) => {
     const shell = await openShell(daemon);
     expect(await shell.exec(command)).toMatchObject({ state: "done", ...expected });
+    expect(await shell.exec("echo next")).toMatchObject({ state: "done", output: "next\n", exit_code: 0 });
+  });
+
+  // The sign is that its line editor turns on bracketed paste.
+  test.skipIf(IS_OLD_BASH)("on exec's own functions being removed", async () => {
+    const shell = await openShell(daemon);
+    expect((await shell.exec("unset -f $(compgen -A function)")).state).toBe("done");
     expect(await shell.exec("echo next")).toMatchObject({ state: "done", output: "next\n", exit_code: 0 });
   });
 

@@ -76,6 +76,11 @@ describe.each(SHELLS)("$name, with the user's rc file", ({ name, command }) => {
     );
     expect((await shell.exec(`printf %s ${"y".repeat(5000)} | wc -c`)).output.trim()).toBe("5000");
     expect((await shell.exec("echo 'open")).exit_code).not.toBe(0);
+    expect((await shell.exec(`${isFish ? "end" : "fi"}\ntouch past`)).exit_code).not.toBe(0);
+    expect(shell.has("s/past")).toBe(false);
+    expect((await shell.exec("printf %s 'a\x01b\x7fc' | od -An -tx1")).output.match(/\w+/g).join("")).toBe(
+      "6101627f63",
+    );
     expect(await shell.exec("echo a # note\necho b")).toMatchObject({ output: "a\nb\n", exit_code: 0 });
   });
 
@@ -146,6 +151,16 @@ test.each([["bash"], [BASH_AS_SH]])(
     expect((await agent.ended(asking)).output).toContain("<a\tb>");
   },
 );
+
+test("an agent's line for a csh is rated as a shell's, though exec cannot use it", async () => {
+  const { agent, id } = await openShell(daemon, { command: ["bash", "-c", "echo ready; exec -a tcsh cat"] });
+  await daemon.sees(id, "ready");
+  await expect(agent.exec("true")).rejects.toMatchObject({
+    message: expect.stringContaining("tcsh is running"),
+  });
+  await agent.type("a\tb\r");
+  expect(await agent.client.approvals.list()).toMatchObject([{ kind: "input", risk: { level: "high" } }]);
+});
 
 test.skipIf(IS_OLD_BASH).each([...BACKENDS, "bytes"])(
   "a first prompt that comes after the first exec was typed is shown, on %s",
