@@ -2,6 +2,7 @@ import { existsSync, mkdirSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import type { CreateSession } from "agentd/client";
 import { expect, onTestFailed } from "vitest";
+import { PLATFORM } from "../../core/plugin/local/platform.js";
 import { startDaemon } from "../support/daemon.js";
 import { scratch } from "../support/scratch.js";
 
@@ -23,7 +24,7 @@ export async function setStage() {
     /** A request that gives the program these variables, and none of the test's. */
     request(agent: string, mode: CreateSession["mode"], env: Record<string, string> = {}): CreateSession {
       const PATH = `${dirname(process.execPath)}:/usr/bin:/bin`;
-      const caller = { cwd, env: { HOME: home, PATH, LANG: "C.UTF-8", ...env } };
+      const caller = { cwd, env: { HOME: home, PATH, LANG: PLATFORM.utf8Locale, ...env } };
       return { agent, mode, caller, backend: "pty", cols: 100, rows: 30, security_level: "elevated" };
     },
 

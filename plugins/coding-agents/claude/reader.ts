@@ -26,8 +26,9 @@ const hookSchema = z.object({
   agent_id: z.string().optional(),
   tool_name: z.string().optional(),
   tool_input: inputSchema.default({}),
-  last_assistant_message: z.string().optional(),
-  error: z.string().optional(),
+  // A hook that is not read would leave its turn without an end.
+  last_assistant_message: z.string().optional().catch(undefined),
+  error: z.string().optional().catch(undefined),
   background_tasks: z.array(z.object({ type: z.string() })).default([]),
   cost: z.object({ total_cost_usd: z.number() }).optional(),
 });

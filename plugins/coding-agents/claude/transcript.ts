@@ -1,5 +1,4 @@
-import { stripVTControlCharacters } from "node:util";
-import { z } from "agentd/plugin";
+import { withoutSequences, z } from "agentd/plugin";
 import type { Sign } from "../terminal/index.js";
 import { messageSchema, resultsIn, saidIn, tagged, textOf } from "./content.js";
 
@@ -24,7 +23,7 @@ type Row = Exclude<z.output<typeof rowSchema>, { type: "cost-state" }>;
 /** What a slash command printed is its answer. */
 function commandOutput(text: string): Sign[] {
   const output = tagged(text, "local-command-stdout") ?? tagged(text, "local-command-stderr");
-  return output?.trim() ? [{ type: "text", text: stripVTControlCharacters(output).trim() }] : [];
+  return output?.trim() ? [{ type: "text", text: withoutSequences(output).trim() }] : [];
 }
 
 /** Rows on the user's side that Claude Code wrote itself. Prompts come from a hook. */

@@ -15,6 +15,13 @@ test("Claude Code's tags are read, however many are left open", () => {
   expect(printed("<local-command-stdout>".repeat(500_000))).toEqual([]);
 });
 
+test("what a slash command printed loses its sequences, however long an unfinished one is", () => {
+  const [{ text }] = printed(
+    `<local-command-stdout>\x1b]${";?".repeat(500_000)}é</local-command-stdout>`,
+  ).map(Object);
+  expect(text.at(-1)).toBe("é");
+});
+
 test("a command of Codex's is unwrapped, or left as it is if its quotes do not close", () => {
   expect(unwrapped(`bash -lc 'echo '"\\$a"`)).toBe("echo $a");
   const unclosed = `bash -lc "${'\\"'.repeat(500_000)}`;

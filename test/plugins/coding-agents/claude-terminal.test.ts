@@ -2,6 +2,7 @@ import { mkdirSync, renameSync } from "node:fs";
 import { join } from "node:path";
 import type { AgentAction } from "agentd/plugin";
 import { describe, expect, test } from "vitest";
+import { ClaudeReader } from "../../../plugins/coding-agents/claude/reader.js";
 import { viewOf } from "../../../plugins/coding-agents/claude/view.js";
 import { bench, DASHES, dialog, input, RULE, screenOf, working } from "./claude-bench.js";
 
@@ -206,6 +207,16 @@ describe("usage and the log", () => {
       { type: "usage", usage: { cost_usd: 1 } },
     ]);
   });
+});
+
+test("a turn ends at its hook, though that has null for the answer", () => {
+  const hook = {
+    hook_event_name: "Stop",
+    session_id: "c",
+    transcript_path: "/c",
+    last_assistant_message: null,
+  };
+  expect(new ClaudeReader(undefined).hook(hook)).toEqual([{ type: "turn_end", interrupted: false }]);
 });
 
 test("a screen that is too short for the input is named as the cause", async () => {
