@@ -1,5 +1,6 @@
 import { McpServer } from "@modelcontextprotocol/sdk/server/mcp.js";
 import { AjvJsonSchemaValidator } from "@modelcontextprotocol/sdk/validation/ajv";
+import { VERSION } from "agentd/plugin";
 import type { Reach } from "./tool.js";
 import { exec, getCommand, interruptCommand } from "./tools/commands.js";
 import { listSessions, startSession, stopSession } from "./tools/sessions.js";
@@ -30,7 +31,7 @@ const jsonSchemaValidator = new AjvJsonSchemaValidator();
 /** The tools, for one caller and any transport. */
 export function createServer(reach: Reach): McpServer {
   const server = new McpServer(
-    { name: "agentd", version: "1.0.0" },
+    { name: "agentd", version: VERSION },
     { instructions: INSTRUCTIONS, jsonSchemaValidator },
   );
   for (const addTo of TOOLS) addTo(server, reach);
