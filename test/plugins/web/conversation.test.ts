@@ -62,7 +62,10 @@ describe.skipIf(!has("chromium"))("the console's conversation and approvals", ()
 
     await box.fill("say too late");
     await box.press("Enter");
-    await shows(page.getByRole("list", { name: "Queued" }), /say too late\s+Queued by \w+: /);
+    await shows(
+      page.getByRole("list", { name: "Queued" }),
+      /say too late\s+Queued by \w+: an earlier message has not ended/,
+    );
     await look(page, "conversation");
     await button(page, "Withdraw").click();
     await shows(timeline, "was not submitted");
@@ -78,6 +81,18 @@ describe.skipIf(!has("chromium"))("the console's conversation and approvals", ()
     await page.getByRole("link", { name: "the terminal" }).click();
     await shows(page.getByRole("tab", { selected: true }), "Terminal");
     await look(page, "conversation-aside");
+    await daemon.sessions.delete(puppet.id);
+  });
+
+  test("tells a message that a draft holds back from a dialog of the agent's", async () => {
+    const puppet = await startPuppet(daemon);
+    await puppet.tell(emit({ type: "hold", reason: "its input holds a draft" }));
+    await puppet.send("say later");
+    await puppet.becomes("needs_input");
+    const page = await browser.open(daemon, `#/sessions/${puppet.id}`);
+    await shows(page.getByRole("list", { name: "Queued" }), /say later.*its input holds a draft/s);
+    expect(await page.getByRole("main").innerText()).not.toContain("dialog");
+    await expect.poll(() => page.title()).toMatch(/^\(1\) /);
     await daemon.sessions.delete(puppet.id);
   });
 

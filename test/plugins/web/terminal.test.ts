@@ -15,6 +15,7 @@ const BASH: CreateSession = { command: ["bash", "--norc"], env: { PS1: "$ " } };
 
 const screenOf = (within: Page | Locator) => within.locator(".xterm-rows").first();
 const button = (page: Page, name: string | RegExp) => page.getByRole("button", { name, exact: true });
+/** Only then has it the focus. Its text may be drawn a moment sooner. */
 const isLive = (page: Page) => page.locator('.terminal-pane[data-phase="live"]').first().waitFor();
 
 async function enter(page: Page, line: string) {
@@ -60,12 +61,14 @@ describe.skipIf(!has("chromium"))("the console's terminals", () => {
       const { id } = await first.sessions.create({ ...BASH, name: "notes", cwd: first.stateDir });
       const page = await browser.open(first, `#/sessions/${id}`);
       await shows(screenOf(page), /\$/);
+      await isLive(page);
       await enter(page, "seq -f 'line %g' 300; vim -u NONE -N -n notes.txt");
       await shows(screenOf(page), "[New]");
       await page.keyboard.type("ione ");
       await shows(screenOf(page), /^one/);
       await page.reload();
       await shows(screenOf(page), /^one[^$]*INSERT/);
+      await isLive(page);
       await page.keyboard.type("two ");
       await shows(screenOf(page), /^one two/);
 
@@ -189,6 +192,7 @@ describe.skipIf(!has("chromium"))("the console's terminals", () => {
     await page.addInitScript('Object.defineProperty(navigator, "platform", { value: "MacIntel" })');
     await page.goto(`${(await daemon.client.tokens.signInLink()).url}#/sessions/${id}`);
     await shows(screenOf(page), "ready");
+    await isLive(page);
     const keys = "Alt+ArrowLeft Alt+ArrowRight Alt+Backspace Meta+ArrowLeft Meta+ArrowRight Meta+Backspace";
     for (const key of [...keys.split(" "), "Meta+c", "Control+f", "Control+v"])
       await page.keyboard.press(key);
@@ -301,7 +305,7 @@ describe.skipIf(!has("chromium"))("the console's terminals", () => {
       writeFileSync(join(sshd.home, "only-on-the-box"), "found on the box\n");
 
       const page = await browser.open(first, "#/tools");
-      const prompts = () => shows(screenOf(page), /[$#%>]\s*$/);
+      const prompts = () => shows(screenOf(page), /[$#%>]\s*$/).then(() => isLive(page));
       await button(page, "Open a shell").click();
       await prompts();
       await enter(page, "stty -echo; echo asking $((6*7)); read x; stty echo");

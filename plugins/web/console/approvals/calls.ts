@@ -8,13 +8,8 @@ const LONGEST_BODY = 200;
 
 /** Something that a person may want to be told, for as long as it holds. */
 export interface Call extends Notice {
-  readonly kind: "approval" | "dialog" | "idle";
+  readonly kind: "approval" | "input" | "idle";
   readonly sessionId: string;
-}
-
-/** Whether its agent asks in its own interface. A wait for an approval is told by its reason. */
-export function showsDialog({ activity, activity_reason }: SessionInfo): boolean {
-  return activity === "needs_input" && !/^approval \w+: /.test(activity_reason ?? "");
 }
 
 const brief = (text: string): string =>
@@ -33,9 +28,10 @@ function callOfApproval(approval: Approval, session: SessionInfo | undefined): C
 }
 
 function callsOfSession(session: SessionInfo): Call[] {
-  const { id, activity, activity_reason } = session;
-  if (activity !== "idle" && !showsDialog(session)) return [];
-  const kind = activity === "idle" ? "idle" : "dialog";
+  const { id, activity, activity_reason, needs } = session;
+  // An approval is a call of its own.
+  if (activity !== "idle" && (needs === undefined || needs === "approval")) return [];
+  const kind = activity === "idle" ? "idle" : "input";
   const title = `${titleOf(session)} ${kind === "idle" ? "is idle" : "needs input"}`;
   const body = brief(activity_reason ?? "");
   return [{ kind, tag: `${kind} ${id}`, sessionId: id, title, body, href: hrefOf("sessions", id) }];

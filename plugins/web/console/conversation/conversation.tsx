@@ -3,7 +3,6 @@ import { ArrowDown, MessageCircleQuestion, MessagesSquare } from "lucide-preact"
 import type { VNode } from "preact";
 import { useLayoutEffect, useMemo } from "preact/hooks";
 import { ApprovalCard } from "../approvals/approval-card.js";
-import { showsDialog } from "../approvals/calls.js";
 import { hrefOf } from "../state/route.js";
 import { approvals, may } from "../state/store.js";
 import { Button } from "../ui/button.js";
@@ -67,7 +66,9 @@ export function Conversation({ session }: { session: SessionInfo }): VNode {
   const running = work.commands.find(({ state }) => state === "running");
   const isWorking = session.activity === "working";
   const isLive = session.exit === null;
-  const isBlank = rows.length + pending.length + work.messages.length === 0 && !isWorking;
+  // The first keystroke in a terminal makes a row, and it is then that a person wonders where their command is.
+  const hasContent = rows.some(({ entry }) => entry.kind !== "control");
+  const isBlank = !hasContent && pending.length + work.messages.length === 0 && !isWorking;
   function sent(): void {
     refresh();
     toEnd();
@@ -117,7 +118,7 @@ export function Conversation({ session }: { session: SessionInfo }): VNode {
           </Button>
         )}
       </div>
-      {showsDialog(session) && <DialogNotice session={session} />}
+      {session.needs === "answer" && <DialogNotice session={session} />}
       {isLive && may("operator") && <Composer session={session} running={running} onSent={sent} />}
     </div>
   );

@@ -34,7 +34,7 @@ function Chooser({ live }: { live: readonly SessionInfo[] }): VNode {
       value={chosen}
       onChange={({ currentTarget: { value } }) => go(value ? `#/grid?${value}` : "#/grid", { replace: true })}
     >
-      <option value="">All live sessions</option>
+      <option value="">All sessions</option>
       {chosen && !isListed && (
         <option value={chosen}>{visible([...route.value.query.values()].join(", "))}</option>
       )}

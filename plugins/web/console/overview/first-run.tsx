@@ -6,7 +6,10 @@ import { Empty } from "../ui/states.js";
 import { changeQuery } from "./filter.js";
 
 const EXAMPLES = [
-  ['agentd run -d --agent claude --prompt "fix the tests"', "A coding agent, at work in this folder"],
+  [
+    'agentd run -d --agent claude --prompt "fix the tests"',
+    "Or from a terminal: a coding agent, in that folder",
+  ],
   ["agentd run -d --name dev -- npm run dev", "Any program"],
   ["agentd agents", "The agents that it can start"],
 ] as const;

@@ -77,7 +77,7 @@ export function Devices(): VNode {
   const missing = (
     <>
       Set <code>server.publicUrl</code> in the config to the https address of a tunnel or proxy, and run{" "}
-      <code>agentd restart</code>. The manual's console page has a recipe.
+      <code>agentd restart</code>. docs/console.md has a recipe.
     </>
   );
   return (

@@ -62,7 +62,7 @@ function Folder({ usual }: { usual: string | undefined }): VNode {
   }, []);
   return (
     <>
-      <Line field="cwd" label="Folder" usual={usual ?? "A full path, or the default"} list={list} />
+      <Line field="cwd" label="Folder" usual={usual ?? "Such as ~/project"} list={list} />
       <datalist id={list}>
         {recent.map((folder) => (
           <option key={folder} value={folder} />
