@@ -14,6 +14,7 @@ const GROUPS = [
   addPluginCommands,
   addControlCommands,
   addDaemonCommands,
+  // Last, so that `completion` finds every command declared.
   addSetupCommands,
 ];
 

@@ -1,3 +1,4 @@
+import { basename } from "node:path";
 import type { Command } from "commander";
 import { within } from "../../api/deadline.js";
 import { printable } from "../output.js";
@@ -7,7 +8,7 @@ import { continuation, readLine } from "./typed-line.js";
 import { type Candidate, isTypeable, valuesOf } from "./values.js";
 
 /** A daemon that is stuck must not hold the person's shell. */
-const PATIENCE_MS = 2000;
+const PATIENCE_MS = 3000;
 const LONGEST_ABOUT = 70;
 
 const PATHS = new Map(Object.entries({ file: "files", module: "files", folder: "folders" }));
@@ -33,24 +34,26 @@ async function candidatesAt(place: Place): Promise<Candidate[]> {
   return (await within(PATIENCE_MS, values, () => [])).filter(([word]) => isTypeable(word));
 }
 
+function described(shell: "zsh" | "fish", word: string, about: string): string {
+  const shown = printable(about.slice(0, LONGEST_ABOUT));
+  return shell === "fish" ? `${word}\t${shown}` : `${word.replace(/[\\:]/g, "\\$&")}${shown && `:${shown}`}`;
+}
+
 /** The lines that a shell's script reads, for the command line up to the cursor. */
 export async function answerFor(program: Command, shell: Shell, text: string): Promise<string[]> {
   const line = readLine(text);
-  const place = placeOf(program, line.words.slice(1), line.current);
-  const own = shellsOwn(place);
-  if (own) return [own];
+  // Variables, or a word such as `command`, may come first.
+  const own = line.words.findIndex((word) => !word.includes("=") && basename(word) === program.name());
+  const place = placeOf(program, line.words.slice(Math.max(own, 0) + 1), line.current);
+  const kind = shellsOwn(place);
+  if (kind) return [kind];
 
-  const lines = [...new Map((await candidatesAt(place)).map(([word, about = ""]) => [word, about]))].flatMap(
-    ([word, about]) => {
-      // Bash leaves matching and quoting to the script, and cuts words at "=" and ":", so it is told only what to add.
-      if (shell === "bash")
-        return word.startsWith(place.typed) ? continuation(line, word.slice(place.typed.length)) : [];
-      const shown = printable(about.slice(0, LONGEST_ABOUT));
-      return shell === "zsh"
-        ? `${word.replace(/[\\:]/g, "\\$&")}${shown && `:${shown}`}`
-        : `${word}\t${shown}`;
-    },
+  const candidates = [...new Map((await candidatesAt(place)).map(([word, about = ""]) => [word, about]))];
+  if (shell !== "bash") return ["words", ...candidates.map(([word, about]) => described(shell, word, about))];
+  // Bash leaves matching and quoting to the script, and cuts words at "=" and ":", so it is told only what to add.
+  const rests = candidates.flatMap(([word]) =>
+    word.startsWith(place.typed) ? word.slice(place.typed.length) : [],
   );
-  // The shell would drop an empty last line, which is what a word that is already whole gives.
-  return ["words", ...(shell === "bash" ? lines.map((rest) => `+${rest}`) : lines)];
+  // The "+" keeps the line of a word that is already whole from being empty, and dropped.
+  return ["words", ...rests.map((rest) => `+${continuation(line, rest)}`)];
 }

@@ -3,14 +3,20 @@
  * `words`, followed by a candidate a line, or else `files`, `folders` or `programs`, which the shell knows best.
  */
 
-/** Bash 3.2 has no `compopt`, and so falls back on file names wherever there is no candidate. */
+/**
+ * Bash 3.2 has no `compopt`, and so falls back on file names wherever there is no candidate. Before 4.3, the cursor's
+ * place is in bytes.
+ */
 const BASH = `_agentd() {
   local kind rest
   COMPREPLY=()
   {
     IFS= read -r kind
     while IFS= read -r rest; do COMPREPLY[\${#COMPREPLY[@]}]=$2\${rest#+}; done
-  } <<<"$(command agentd completion bash --line="\${COMP_LINE:0:$COMP_POINT}" 2>/dev/null </dev/null)"
+  } <<<"$(
+    (( BASH_VERSINFO[0] * 100 + BASH_VERSINFO[1] >= 403 )) || LC_ALL=C
+    command agentd completion bash --line="\${COMP_LINE:0:$COMP_POINT}" 2>/dev/null </dev/null
+  )"
   case $kind in
     files) ;;
     folders) compopt +o default -o dirnames 2>/dev/null ;;

@@ -75,6 +75,7 @@ describe("with a daemon", () => {
         ["show 'od\t", "show", ODD],
         ['logs "od\t', "logs", ODD],
         ["run --env-file my\t", "run", "--env-file", "my file.env"],
+        ["wait éé --ex --json\x02\x02\x02\x02\x02\x02\x02\t", "wait", "éé", "--exit", "--json"],
       ]) {
         window.type(`agentd ${typed}\r`);
         await window.shows(`${words.map((word) => `<${word}>`).join("")}.`);
