@@ -1,7 +1,5 @@
 /** What agentd's own plugins add to the command line. It is data here, so that the core names none of them. */
 
-import { builtInUrl } from "./built-ins.js";
-
 /** A flag that stands for one setting in a request's `with`. */
 export interface SettingFlag {
   readonly flags: string;
@@ -11,7 +9,7 @@ export interface SettingFlag {
   readonly setting: string;
 }
 
-/** A command whose work is done by the function `run` of the module at `url`. That takes a `CommandLine`. */
+/** A command whose work is done by the function `run` in its plugin's `commands.ts`. That takes a `CommandLine`. */
 export interface PluginCommand {
   readonly name: string;
   readonly description: string;
@@ -20,7 +18,7 @@ export interface PluginCommand {
   readonly options: readonly (readonly [flags: string, description: string])[];
   /** What to show while it works, for one that can be slow. */
   readonly progress?: string;
-  readonly url: string;
+  readonly plugin: string;
   readonly run: string;
 }
 
@@ -50,7 +48,7 @@ export const PLUGIN_COMMANDS: readonly PluginCommand[] = [
       ["--stat", "list only the files"],
       ["--json", "print JSON"],
     ],
-    url: builtInUrl("worktree", "commands"),
+    plugin: "worktree",
     run: "diff",
   },
   {
@@ -60,7 +58,7 @@ export const PLUGIN_COMMANDS: readonly PluginCommand[] = [
     args: [],
     options: [["--json", "print JSON"]],
     progress: "looking at the worktrees",
-    url: builtInUrl("worktree", "commands"),
+    plugin: "worktree",
     run: "list",
   },
   {
@@ -70,7 +68,7 @@ export const PLUGIN_COMMANDS: readonly PluginCommand[] = [
     args: [["[worktree]", "only this one: its branch, id or folder"]],
     options: [["--force", "discard its uncommitted work too"]],
     progress: "removing worktrees",
-    url: builtInUrl("worktree", "commands"),
+    plugin: "worktree",
     run: "clean",
   },
 ];

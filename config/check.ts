@@ -3,7 +3,7 @@ import { suggest } from "../core/api/nearest.js";
 import { isRecord, type Mistake } from "../core/api/validation.js";
 import { PREFERRED_BACKENDS } from "./built-ins.js";
 import type { SourcedMistake } from "./mistakes.js";
-import { backendsAmong, type ConfiguredPlugin } from "./plugins.js";
+import { type ConfiguredPlugin, mayBeBackend } from "./plugins.js";
 import { readConfigFile } from "./read.js";
 import { type ConfigOrigin, examineConfig, matchName } from "./resolve.js";
 
@@ -41,7 +41,7 @@ export async function checkConfig(origin: ConfigOrigin): Promise<ConfigCheck> {
 }
 
 function notABackend(plugins: readonly ConfiguredPlugin[], name: unknown, path: Mistake["path"]): Mistake[] {
-  const backends = [...backendsAmong(plugins), "auto"];
+  const backends = [...plugins.filter(mayBeBackend).map((entry) => entry.name), "auto"];
   if (typeof name !== "string" || matchName(name, backends)) return [];
   return [
     { path, message: `"${name}" is not a configured backend`, hint: suggest(name, backends, "Configured") },
@@ -49,7 +49,7 @@ function notABackend(plugins: readonly ConfiguredPlugin[], name: unknown, path: 
 }
 
 function ofPlugins(plugins: readonly ConfiguredPlugin[], chosen: unknown): Mistake[] {
-  if (backendsAmong(plugins).length === 0) {
+  if (!plugins.some(mayBeBackend)) {
     const hint = `List one, such as ${PREFERRED_BACKENDS.join(" or ")}.`;
     return [{ path: ["plugins"], message: "none of them is a backend", hint }];
   }

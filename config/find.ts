@@ -1,6 +1,6 @@
 import { existsSync, readdirSync, statSync } from "node:fs";
 import { basename, join, resolve } from "node:path";
-import { AgentdError } from "../core/api/errors.js";
+import { AgentdError, errnoOf } from "../core/api/errors.js";
 import { type Environment, userConfigFolder } from "./folders.js";
 
 export const CONFIG_EXTENSIONS: readonly string[] = [".ts", ".mts", ".cts", ".js", ".mjs", ".cjs", ".json"];
@@ -43,9 +43,14 @@ export function configsIn(folder: string): string[] {
 
 /** A file in this folder that was likely meant as its config, where it has none. */
 export function misnamedConfigIn(folder: string): string | undefined {
-  if (!existsSync(`${folder}/`) || configsIn(folder).length > 0) return undefined;
-  const name = readdirSync(folder).find((entry) => NEAR_MISS.test(entry));
-  return name && join(folder, name);
+  try {
+    const name = configsIn(folder).length === 0 && readdirSync(folder).find((entry) => NEAR_MISS.test(entry));
+    return name ? join(folder, name) : undefined;
+  } catch (error) {
+    // A folder that is missing, or cannot be listed, shows none.
+    if (errnoOf(error)) return undefined;
+    throw error;
+  }
 }
 
 function onlyConfigIn(folder: string): string | undefined {

@@ -14,9 +14,9 @@ export type ConfiguredPlugin =
   | { readonly name: string; readonly plugin: Plugin; readonly options: unknown }
   | { readonly name: string; readonly plugin?: undefined; readonly failure: string };
 
-/** The names of those that are backends, or may be: one that did not load cannot say. */
-export function backendsAmong(plugins: readonly ConfiguredPlugin[]): string[] {
-  return plugins.filter(({ plugin }) => !plugin || plugin.capabilities).map(({ name }) => name);
+/** Only its setup tells for sure: a backend need declare no capability, though each built-in one does. */
+export function mayBeBackend({ plugin }: ConfiguredPlugin): boolean {
+  return !plugin || plugin.capabilities !== undefined || !BUILT_INS.includes(plugin.name);
 }
 
 /** Generous, as a busy machine is slow to compile. */

@@ -9,7 +9,7 @@ import { DEFAULT_PLUGINS } from "./built-ins.js";
 import type { Environment } from "./folders.js";
 import { configError, type SourcedMistake } from "./mistakes.js";
 import { type Flags, readOverrides, type Sourced } from "./overrides.js";
-import { backendsAmong, type ConfiguredPlugin, importPlugin } from "./plugins.js";
+import { type ConfiguredPlugin, importPlugin } from "./plugins.js";
 import { configSchema, pluginEntrySchema, pluginNameSchema, type Settings } from "./schema.js";
 
 /** Where a config came from, and what overrides it. */
@@ -81,7 +81,8 @@ export async function examineConfig(
   const backend = chosen && matchName(chosen.value, [...plugins.map(({ name }) => name), "auto"]);
   if (chosen && !backend) {
     const message = `backend "${chosen.value}" is not configured`;
-    const hint = suggest(chosen.value, [...backendsAmong(plugins), "auto"], "Configured");
+    const backends = plugins.filter(({ plugin }) => !plugin || plugin.capabilities).map(({ name }) => name);
+    const hint = suggest(chosen.value, [...backends, "auto"], "Configured");
     elsewhere.push({ path: overrides.backend ? [] : ["backend"], message, hint, source: chosen.source });
   }
 

@@ -37,12 +37,13 @@ export function nextConfigOf({ invocation }: DaemonRecord): string | undefined {
 export async function strayConfigWarning(
   used: string | undefined,
   daemon: DaemonRecord | undefined,
+  way: typeof wayToUse = wayToUse,
 ): Promise<string | undefined> {
   const folder = userConfigFolder(process.env);
   const searched = [folder, daemon?.invocation && ownFolderOf(daemon.invocation)];
   const [here] = searched.includes(resolve()) ? [] : configsIn(".");
   if (here && !(await isAlike(resolve(here), used)))
-    return `./${here} is ignored, as only \`agentd serve\` reads the current folder's config. If you trust it: ${wayToUse(here, daemon)}`;
+    return `./${here} is ignored, as only \`agentd serve\` reads the current folder's config. If you trust it: ${way(here, daemon)}`;
   const misnamed = used === undefined && misnamedConfigIn(folder);
   return misnamed
     ? `${misnamed} is ignored. A config is called ${CONFIG_NAME}, or ends in .js or .json`
@@ -50,7 +51,7 @@ export async function strayConfigWarning(
 }
 
 /** How the config has changed since the daemon read it. */
-async function staleConfigWarning(daemon: DaemonRecord): Promise<string | undefined> {
+export async function staleConfigWarning(daemon: DaemonRecord): Promise<string | undefined> {
   const { config_file: used, invocation, pid } = daemon;
   if (!invocation) return undefined;
   const fix = "To apply that, and keep the sessions: agentd restart";

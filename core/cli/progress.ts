@@ -16,7 +16,8 @@ async function isInForeground(): Promise<boolean> {
 
 /** While `work` is slow, keeps a line on the terminal that says what is being done, and for how long. */
 export async function withProgress<T>(doing: string, work: () => Promise<T>): Promise<T> {
-  if (!process.stderr.isTTY || process.env.TERM === "dumb") return work();
+  // In a session the line would end up in an agent's output, and keep the session from ever being idle.
+  if (!process.stderr.isTTY || process.env.TERM === "dumb" || process.env.AGENTD_SESSION) return work();
   const task = { began: performance.now() };
   let mayShow: Promise<boolean> | undefined;
   const lookAgain = (): void => {

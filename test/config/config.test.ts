@@ -2,6 +2,7 @@ import { mkdirSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { DEFAULT_PLUGINS } from "../../config/built-ins.js";
+import { checkConfig } from "../../config/check.js";
 import { findConfigFile } from "../../config/find.js";
 import { readConfigFile } from "../../config/read.js";
 import { resolveConfig } from "../../config/resolve.js";
@@ -129,6 +130,18 @@ describe("config mistakes", () => {
       /server\.tls: .*no\.pem/,
     );
   });
+});
+
+test("a check wants a backend, and takes a stranger's plugin for one even if it declares no capability", async () => {
+  const folder = scratch({
+    "none.json": '{ "plugins": { "web": {} } }',
+    "bare.json": '{ "backend": "bare", "plugins": { "bare": { "use": "./bare.mjs" } } }',
+    "bare.mjs": 'export default { name: "bare", apiVersion: 1, setup: () => ({ backend: { start() {} } }) };',
+  });
+  const mistakesIn = async (name: string) =>
+    (await checkConfig({ file: join(folder, name), flags: {}, env: {} })).mistakes;
+  expect(await mistakesIn("none.json")).toMatchObject([{ message: "none of them is a backend" }]);
+  expect(await mistakesIn("bare.json")).toEqual([]);
 });
 
 test("a flag beats a variable, which beats the file, and case and spaces do not matter", async () => {

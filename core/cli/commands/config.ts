@@ -1,11 +1,13 @@
 import { dirname } from "node:path";
+import type { ConfigCheck } from "../../../config/check.js";
 import { findConfigFile, namedConfig } from "../../../config/find.js";
 import { userConfigFolder } from "../../../config/folders.js";
 import { isAgentdError } from "../../api/errors.js";
 import type { DaemonRecord } from "../../store/daemon-record.js";
-import { configWarnings, nextConfigOf, strayConfigWarning } from "../config-warnings.js";
+import { configWarnings, nextConfigOf, staleConfigWarning, strayConfigWarning } from "../config-warnings.js";
 import { localDaemon } from "../connect.js";
-import { note, print, printable, printError, printJson, warn } from "../output.js";
+import { note, print, printable, printJson, shellWord, warn } from "../output.js";
+import { withProgress } from "../progress.js";
 
 const REASONS = {
   argument: "as you named it",
@@ -16,7 +18,9 @@ const REASONS = {
 
 type Choice = { file: string; source: keyof typeof REASONS } | { file: null; source: null };
 
-/** Unless one is named, the file that `agentd restart` would apply. Never the current folder's, which may be a stranger's. */
+type Report = Choice & ConfigCheck & { ok: boolean; warnings: string[] };
+
+/** The named file, else the one that `agentd restart` would apply. The current folder's may be a stranger's. */
 function choose(given: string | undefined, daemon: DaemonRecord | undefined): Choice {
   const { env } = process;
   if (given !== undefined) return { file: namedConfig(given, "the argument"), source: "argument" };
@@ -29,9 +33,10 @@ function choose(given: string | undefined, daemon: DaemonRecord | undefined): Ch
 
 async function warningsFor({ file, source }: Choice, daemon: DaemonRecord | undefined): Promise<string[]> {
   if (source === "argument") return [];
-  if (daemon) return configWarnings(daemon);
-  const stray = source !== "variable" && (await strayConfigWarning(file ?? undefined, undefined));
-  return stray ? [stray] : [];
+  if (source === "variable") return daemon ? configWarnings(daemon) : [];
+  const wayToCheck = (stray: string): string => `agentd config check ${shellWord(stray)}`;
+  const stray = await strayConfigWarning(file ?? undefined, daemon, wayToCheck);
+  return [stray, daemon && (await staleConfigWarning(daemon))].filter((warning) => warning !== undefined);
 }
 
 const noFile = (): string =>
@@ -45,42 +50,41 @@ export async function path({ json }: { json?: boolean }): Promise<number> {
   return choice.file === null ? 1 : 0;
 }
 
-export async function check(given: string | undefined, { json }: { json?: boolean }): Promise<number> {
-  const daemon = localDaemon();
-  let choice: Choice;
-  try {
-    choice = choose(given, daemon);
-  } catch (error) {
-    if (!json || !isAgentdError(error)) throw error;
-    const mistakes = [{ path: [], message: error.message, hint: error.hint, source: given ?? "the config" }];
-    printJson({ ok: false, file: null, source: null, plugins: [], mistakes, warnings: [] });
-    return 1;
-  }
-  const [{ checkConfig }, { configError }] = await Promise.all([
-    import("../../../config/check.js"),
-    import("../../../config/mistakes.js"),
-  ]);
-  const { mistakes, plugins } = await checkConfig({
-    file: choice.file ?? undefined,
-    flags: {},
-    env: process.env,
-  });
+async function reportOn(choice: Choice, daemon: DaemonRecord | undefined): Promise<Report> {
+  const { checkConfig } = await import("../../../config/check.js");
+  const origin = { file: choice.file ?? undefined, flags: {}, env: process.env };
+  const { mistakes, plugins } = await withProgress("loading its plugins", () => checkConfig(origin));
   const ok = mistakes.length === 0;
   // Nobody should be told to apply a config that has mistakes.
-  const warnings = ok ? await warningsFor(choice, daemon) : [];
-  if (json) {
-    printJson({ ok, ...choice, plugins, mistakes, warnings });
-    return ok ? 0 : 1;
+  return { ok, ...choice, plugins, mistakes, warnings: ok ? await warningsFor(choice, daemon) : [] };
+}
+
+/** A file that is missing, or one of several, is a mistake like any other to a program that reads the report. */
+async function checkAsJson(given: string | undefined): Promise<Report> {
+  const daemon = localDaemon();
+  try {
+    return await reportOn(choose(given, daemon), daemon);
+  } catch (error) {
+    if (!isAgentdError(error)) throw error;
+    const mistakes = [{ path: [], message: error.message, hint: error.hint, source: given ?? "the config" }];
+    return { ok: false, file: null, source: null, plugins: [], mistakes, warnings: [] };
   }
-  print(
-    printable(
-      choice.file === null
-        ? `Checking the defaults, as ${noFile()}.`
-        : `Checking ${choice.file}, ${REASONS[choice.source]}.`,
-    ),
-  );
-  if (ok) print(`No mistakes. It loads ${plugins.join(", ")}.`);
-  else printError(configError(mistakes));
+}
+
+export async function check(given: string | undefined, { json }: { json?: boolean }): Promise<number> {
+  if (json) {
+    const report = await checkAsJson(given);
+    printJson(report);
+    return report.ok ? 0 : 1;
+  }
+  const daemon = localDaemon();
+  const choice = choose(given, daemon);
+  const what =
+    choice.file === null ? `the defaults, as ${noFile()}` : `${choice.file}, ${REASONS[choice.source]}`;
+  print(`Checking ${printable(what)}.`);
+  const { ok, mistakes, plugins, warnings } = await reportOn(choice, daemon);
+  if (!ok) throw (await import("../../../config/mistakes.js")).configError(mistakes);
+  print(`No mistakes. It loads ${plugins.join(", ")}.`);
   for (const warning of warnings) warn(warning);
-  return ok ? 0 : 1;
+  return 0;
 }

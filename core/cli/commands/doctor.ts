@@ -1,5 +1,5 @@
 import { accessSync, constants, existsSync } from "node:fs";
-import { dirname, resolve } from "node:path";
+import { dirname } from "node:path";
 import { DEFAULT_PORT } from "../../../config/schema.js";
 import { isAgentdError, messageOf } from "../../api/errors.js";
 import type { Client, PluginInfo } from "../../client/index.js";
@@ -120,8 +120,8 @@ async function examine(config: string | undefined): Promise<Finding[]> {
   try {
     // Like an implicit start, this runs no config from the current folder unless it is asked to.
     const local = client && localDaemon();
-    const invocation = (local && lastInvocation()) || implicitInvocation();
-    findings.push(...(await ofConfig({ ...invocation, ...(config && { config: resolve(config) }) }, client)));
+    const invocation = (local && lastInvocation(config)) || implicitInvocation(config);
+    findings.push(...(await ofConfig(invocation, client)));
     const warnings = local && !config ? await configWarnings(local) : [];
     findings.push(...warnings.map((warning) => finding("config", "warn", warning)));
   } catch (error) {

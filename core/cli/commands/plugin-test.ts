@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { resolve } from "node:path";
 import { BUILT_INS } from "../../../config/built-ins.js";
-import { importPlugin } from "../../../config/plugins.js";
+import { importPlugin, mayBeBackend } from "../../../config/plugins.js";
 import { CAPABILITY_NAMES } from "../../api/capabilities.js";
 import { AgentdError } from "../../api/errors.js";
 import { type Mistake, refusalOf } from "../../api/validation.js";
@@ -41,10 +41,17 @@ export async function testPlugin(
   const use = !BUILT_INS.includes(module) && existsSync(module) ? resolve(module) : module;
   const loaded = await importPlugin(module, { use, options }, process.cwd(), mistakes);
   if (mistakes.length > 0)
-    throw refusalOf(mistakes.map((mistake) => ({ ...mistake, path: mistake.path.slice(2) })));
+    throw refusalOf(
+      mistakes.map((mistake) => ({ ...mistake, path: mistake.path.slice(2).filter((key) => key !== "use") })),
+    );
   if (!loaded.plugin) throw new AgentdError("invalid_config", `${module} does not load: ${loaded.failure}`);
 
   const { plugin } = loaded;
+  if (!mayBeBackend(loaded)) {
+    throw new AgentdError("invalid_request", `${module} is not a backend`, {
+      hint: "The conformance suite is for backends.",
+    });
+  }
   const report = await withProgress("running the checks", () =>
     runConformance(plugin, {
       options,

@@ -1,5 +1,5 @@
 import { existsSync, rmSync, writeFileSync } from "node:fs";
-import { join, resolve } from "node:path";
+import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { AgentdError, isAgentdError } from "../../api/errors.js";
 import type { Client } from "../../client/index.js";
@@ -72,10 +72,7 @@ export async function restart(options: { config?: string; force?: boolean }): Pr
       hint: "Restart it where and how it was started.",
     });
   }
-  const invocation = {
-    ...(lastInvocation() ?? implicitInvocation()),
-    ...(options.config && { config: resolve(options.config) }),
-  };
+  const invocation = lastInvocation(options.config) ?? implicitInvocation(options.config);
   if (running && invocation.supervised && invocation.config !== running.invocation?.config) {
     throw new AgentdError("invalid_request", "a service manager chooses this daemon's config", {
       hint: "Change it in the service's file.",
@@ -89,11 +86,6 @@ export async function restart(options: { config?: string; force?: boolean }): Pr
         hint: "Start the service. To run without it, use `agentd serve` or `agentd run`.",
       },
     );
-  }
-  if (!options.config && invocation.config && !existsSync(invocation.config)) {
-    throw new AgentdError("invalid_config", `the daemon's config file ${invocation.config} does not exist`, {
-      hint: "Put it back, or name another with --config. To do without it: `agentd stop`, then `agentd run`.",
-    });
   }
   await withProgress<unknown>("checking the config", () =>
     options.force ? loadConfig(invocation) : rehearse(invocation, running),
@@ -113,4 +105,6 @@ export async function restart(options: { config?: string; force?: boolean }): Pr
   print(
     `agentd: ${old ? "restarted" : "started"} on ${(await client.daemon()).url}, with ${count(live.length, "live session")}`,
   );
+  const { length: lost } = live.filter(({ state }) => state === "disconnected");
+  if (lost > 0) note(`it has not reached ${lost} of them yet; \`agentd ls\` says why`);
 }

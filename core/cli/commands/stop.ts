@@ -49,9 +49,9 @@ export function stopDaemon(client: Client, request: { all?: boolean }): Promise<
 
 export async function stop({ all }: { all?: boolean }): Promise<number> {
   let client = await connectIfUp();
-  const last = lastInvocation();
   // Only a daemon can reach the sessions that the last one left running.
-  if (!client && all && last) client = await connectOrStart(last);
+  const last = !client && all && lastInvocation();
+  if (last) client = await connectOrStart(last);
   const result = client && (await stopDaemon(client, { all }));
   print(`agentd: ${result ? describeStop(result) : "no daemon is running"}`);
   return result?.unreached.length ? 1 : 0;

@@ -137,6 +137,9 @@ describe("the session commands", () => {
     expect((await agentd(["attach", "m"])).stderr).toMatch(/lacks terminal_streaming\n.*agentd screen/);
     expect((await agentd(["send", "m", "x"])).stderr).toContain("lacks interactive");
     expect((await agentd(["run", "--memory", "1g"])).stderr).toMatch(/lacks resource_limits\n.*agentd info/);
+    expect((await agentd(["worktrees"])).stderr).toContain(
+      'needs the plugin "worktree", which is not configured',
+    );
     expect(await ok(["info"])).toMatch(/CAPABILITY +mute .*\nterminal_streaming +no/);
   });
 

@@ -148,7 +148,7 @@ describe("config check", () => {
     ]);
     expect(inRepo).toMatchObject({
       status: 0,
-      stderr: expect.stringContaining("./agentd.config.ts is ignored"),
+      stderr: expect.stringMatching(/is ignored.*agentd config check agentd.config.ts\n/),
     });
     expect(atHome).toMatchObject({
       file: null,
@@ -217,6 +217,9 @@ describe("run", () => {
       file: join(user.home, "mine.json"),
       source: "daemon",
     });
+    rmSync(join(user.home, "mine.json"));
+    expect(await runner(user)()).toMatch(/mine.json is gone, and the daemon cannot restart without it/);
+    expect((await user.agentd(["restart"])).stderr).toMatch(/mine.json no longer exists\n.*agentd stop/);
   });
 
   test("keeps a warning in view while it is attached, until a restart applies the new config", async () => {
