@@ -5,6 +5,7 @@ import { join } from "node:path";
 import { createClient } from "agentd/client";
 import { test as anyTest, expect, onTestFinished, vi } from "vitest";
 import { startDaemon } from "../../support/daemon.js";
+import { gatesIn } from "../../support/gates.js";
 import { APP_ID, ORIGIN, startForge, TOKEN, USERS_TOKEN } from "../../support/git/forge.js";
 import { holdSession, LIST_APP, refused, tokenFile, withBroker } from "../../support/git/managed.js";
 import { has } from "../../support/programs.js";
@@ -57,6 +58,37 @@ test("gh is refused for any repository or host outside the lease, however it is 
     expect(await session.run(command), command).toEqual(refused("outside this session's lease"));
   expect(await session.run("gh auth token")).toEqual(refused("shows no token"));
   expect(forge.seen).toEqual([]);
+});
+
+/** What git is told when it asks for a URL's credential. It contacts no host. */
+const fill = (url: string) => `printf 'url=%s\\n\\n' '${url}' | git credential fill`;
+
+test("a lease reaches its repository alone: no longer name, other host, plain HTTP or way round", async () => {
+  const credentials = { "one.localhost": tokenFile(), "two.localhost": tokenFile() };
+  const daemon = await startDaemon({ plugins: { pty: {}, "git-broker": { options: { credentials } } } });
+  const env = { PATH: process.env.PATH, HOME: scratch() };
+  const { run } = await holdSession(daemon, { with: ONLY_APP, caller: { env } });
+  expect((await run(fill("https://one.localhost/ACME/app.git"))).text).toContain(`password=${TOKEN}`);
+  for (const [url, reason] of [
+    ["https://one.localhost/acme/app-secrets", "outside"],
+    ["https://one.localhost/acme/app/../other", "outside"],
+    ["https://two.localhost/acme/app", "outside"],
+    ["http://one.localhost/acme/app", "goes only to https://one.localhost"],
+  ])
+    expect(await run(fill(url)), url).toEqual(refused(reason));
+});
+
+test("a token that its source gives only after the session has ended is not handed out", async () => {
+  const gates = gatesIn(scratch());
+  const command = ["sh", "-c", `${gates.mark("asked")}; ${gates.await("go")}; echo ${TOKEN}`];
+  const { daemon, session } = await start({ token: { command } });
+  // Without the session's id, it is a process that a stop does not find.
+  const asking = session.run(fill(`${ORIGIN}/acme/app`), ["env", "AGENTD_SESSION=", "sh", "-c"]);
+  await gates.reached("asked");
+  await daemon.sessions.stop(session.id);
+  await daemon.ends(session.id);
+  gates.open("go");
+  expect(await asking).toEqual(refused("lease is revoked"));
 });
 
 test("a lease outlives a restart, and meanwhile git says that the broker is down or frozen", async () => {

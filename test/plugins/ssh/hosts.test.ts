@@ -43,6 +43,11 @@ describe.skipIf(!has("sshd"))("reaching a host", () => {
   });
 
   test.each([
+    ["is unknown", () => ""],
+    [
+      "is unknown",
+      () => `@cert-authority * ${sshd.hostKeys.ed25519}\nother.localhost ${sshd.hostKeys.ed25519}`,
+    ],
     ["is unknown", () => `127.0.0.1 ${makeKey(join(scratch(), "other"))}`],
     ["is revoked", () => `127.0.0.1 ${sshd.hostKeys.ed25519}\n@revoked 127.0.0.1 ${sshd.hostKeys.ed25519}`],
     [
@@ -85,6 +90,12 @@ describe.skipIf(!has("sshd"))("reaching a host", () => {
     expect((await hostReport(daemon)).reason).toContain('cannot reach "gate"');
     proxy.mend();
     await expect.poll(async () => (await daemon.sessions.get(id)).state).not.toBe("disconnected");
+  });
+
+  test("a jump host's key is checked too", async () => {
+    const config = `Host box\nProxyJump gate\nHost gate\nHostName 127.0.0.1\nPort ${sshd.host.port}\nHostKeyAlias gate`;
+    const { daemon } = await withFiles({ id_ed25519: key(), config });
+    expect((await hostReport(daemon)).reason).toMatch(/host key of "gate".* is unknown/);
   });
 
   test("the hosts route tries only the hosts that agentd's config lists", async () => {

@@ -127,6 +127,19 @@ describe.skipIf(!has("sshd") || !has("tmux"))("a link that fails", () => {
     expect(existsSync(join(sshd.home, ".agentd-ssh", lost.id))).toBe(false);
   });
 
+  test("a tmux that fails on the host, as in mid-upgrade, does not make its session gone", async () => {
+    const broken = '[ -e "$here/mended" ] || { echo "protocol version mismatch" >&2; exit 1; }';
+    const { here, tmux } = tmuxWith("list-clients", broken);
+    const { daemon, start } = await behindProxy({ tmux });
+    const { id } = await daemon.sh("cat");
+    await daemon.close();
+    const next = await start(daemon.stateDir);
+    await expect.poll(async () => (await next.sessions.get(id)).reason).toMatch(/version mismatch|gone/);
+    expect((await next.sessions.get(id)).state).toBe("disconnected");
+    writeFileSync(join(here, "mended"), "");
+    await becomes(next, id, "running");
+  });
+
   test("makes the backend unavailable, with the fix, until it is back", async () => {
     const proxy = await startProxy(sshd.host.port);
     proxy.cut();

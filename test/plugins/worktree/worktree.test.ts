@@ -161,11 +161,11 @@ test("a companion has the diff, a scope hides it, and a live session's worktree 
   expect((await daemon.http("DELETE", `${ROUTES}/worktrees/${id}?force=true`)).status).toBe(409);
 });
 
-async function removeAll(root: string) {
+async function removeAll(root: string, query = "") {
   const { worktrees } = (await daemon.http("GET", `${ROUTES}/worktrees`)).body;
   const ours: { id: string }[] = worktrees.filter(({ path }: { path: string }) => path.startsWith(root));
   return Promise.all(
-    ours.map(async ({ id }) => (await daemon.http("DELETE", `${ROUTES}/worktrees/${id}`)).status),
+    ours.map(async ({ id }) => (await daemon.http("DELETE", `${ROUTES}/worktrees/${id}${query}`)).status),
   );
 }
 
@@ -175,6 +175,26 @@ test("cleanup keeps edits that git was told to overlook", async () => {
     await start(flag, `git update-index --${flag} a.txt; echo work >>a.txt`);
   await start("untouched", "git update-index --assume-unchanged a.txt");
   expect(await removeAll(root)).toEqual([409, 409, 200]);
+});
+
+test.each([
+  ["an edited copy", "echo MINE=1 >>.env"],
+  [
+    "a commit on no branch",
+    "git checkout -q --detach && git -c user.name=T -c user.email=t@example.com commit --allow-empty -m x",
+  ],
+])("cleanup keeps %s", async (_, script) => {
+  const { root, start } = repository();
+  expect((await start("work", script)).exit).toMatchObject({ code: 0 });
+  expect(await removeAll(root)).toEqual([409]);
+});
+
+test("not even force removes a worktree that the user made, or one that is locked", async () => {
+  const { root, git, start } = repository();
+  git("worktree", "add", "-q", "-b", "mine", `${root}.mine`);
+  await start("mine");
+  await start("locked", "git worktree lock .");
+  expect(await removeAll(root, "?force")).toEqual([409, 409]);
 });
 
 test("cleanup keeps a worktree in which a session was started by way of a link", async () => {

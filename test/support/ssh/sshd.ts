@@ -16,7 +16,7 @@ export function makeKey(path: string, type = "ed25519", passphrase = "") {
   return readFileSync(`${path}.pub`, "utf8").trim();
 }
 
-export async function freePort() {
+async function freePort() {
   const server = createServer().listen(0, "127.0.0.1");
   await once(server, "listening");
   const { port } = server.address() as AddressInfo;
