@@ -75,7 +75,8 @@ test("a limit that the engine cannot enforce is refused, and a default is droppe
   const usual = { ...state.info };
   onTestFinished(() => void Object.assign(state.info, usual));
   Object.assign(state.info, { MemoryLimit: false, CpuCfsQuota: false, PidsLimit: false });
-  expect(await refusalOf({ limits: { memory: "1g" } })).toMatchObject({ code: "capability_missing" });
+  for (const limits of [{ memory: "1g" }, { cpus: 1 }, { pids: 9 }])
+    expect(await refusalOf({ limits })).toMatchObject({ code: "capability_missing" });
   const { id } = await daemon.sh(IDLE);
   expect((await daemon.sessions.get(id)).capabilities.resource_limits).toBe(false);
   expect(await daemon.story(id, "warning")).toContainEqual(expect.stringContaining("no limit on memory"));

@@ -4,7 +4,8 @@ import { join } from "node:path";
 import { test as anyTest, expect } from "vitest";
 import { wideningOf } from "../../../plugins/worktree/widening.js";
 import { startPuppet, withPuppets } from "../../support/agents/puppet.js";
-import { sharedDaemon } from "../../support/daemon.js";
+import { newUser } from "../../support/cli.js";
+import { sharedDaemon, startDaemon } from "../../support/daemon.js";
 import { ORIGIN } from "../../support/git/forge.js";
 import { withBroker } from "../../support/git/managed.js";
 import { has } from "../../support/programs.js";
@@ -33,8 +34,10 @@ function repository() {
   git("add", ".");
   git("commit", "-qm", "First");
   writeFileSync(join(root, ".env"), "SECRET=1\n");
-  const start = async (branch: string, script = "true") =>
-    daemon.ends((await daemon.sh(script, { cwd: root, with: { worktree: { branch } } })).id);
+  async function start(branch: string, script = "true") {
+    const request = { command: ["sh", "-c", script], cwd: root, with: { worktree: { branch } } };
+    return daemon.ends((await daemon.sessions.create(request)).id);
+  }
   return { root, git, start };
 }
 
@@ -64,6 +67,15 @@ test("a failed set-up rolls back, and the main folder's branch is refused", asyn
   await expect(start("broken")).rejects.toMatchObject({ hint: expect.stringContaining("setting up") });
   expect([git("branch", "--list", "broken"), existsSync(`${root}.worktrees/broken`)]).toEqual(["", false]);
   await expect(start("main")).rejects.toThrow("checked out in the main folder");
+});
+
+test("set-up has a lease in place of the user's token, though the config lists the broker later", async () => {
+  const { root } = repository();
+  const setup = 'echo "token <$GH_TOKEN> lease <$AGENTD_GIT_LEASE>" >seen';
+  const own = await startDaemon(withBroker(undefined, { pty: {}, worktree: { options: { setup } } }));
+  const request = { cwd: root, env: { GH_TOKEN: "the-users" }, with: { worktree: { branch: "safe" } } };
+  const { id } = await own.sh("cat seen", request);
+  expect(await own.sees(id, "lease")).toContain(`token <> lease <${id}.`);
 });
 
 test("ten starts at once all succeed", async () => {
@@ -265,4 +277,21 @@ test("a resumed agent gets its cleaned worktree again, and keeps its Git scope",
     details: { repositories: "github.localhost/acme/app" },
   });
   expect(existsSync(`${session.cwd}/.env`)).toBe(true);
+});
+
+test("the commands show a patch, list worktrees, and clean one by the folder that a person types", async () => {
+  const { root } = repository();
+  const { ok, agentd } = newUser({ ".config/agentd/agentd.config.json": '{"plugins":{"pty":{},"worktree":{}}}' });
+  const cwd = root;
+  await ok(["run", "--name", "fixer", "--worktree", "fix", "--", "sh", "-c", "echo two >>a.txt"], { cwd });
+  expect(await ok(["diff", "fixer"])).toContain(" one\n+two");
+  expect(JSON.parse(await ok(["worktrees", "--json"]))).toMatchObject({
+    worktrees: [{ branch: "fix", unsaved: ["uncommitted changes"] }],
+  });
+  expect(await agentd(["worktree-clean"])).toMatchObject({
+    status: 0,
+    stderr: expect.stringContaining("kept: the worktree of fix has uncommitted changes"),
+  });
+  symlinkSync(`${root}.worktrees`, `${root}.link`);
+  expect(await ok(["worktree-clean", "../app.link/fix/", "--force"], { cwd })).toBe(`removed ${root}.worktrees/fix`);
 });
