@@ -61,7 +61,8 @@ async function read(files: readonly string[]): Promise<KubeConfig> {
   const { KubeConfig } = await import("@kubernetes/client-node");
   const merged = new KubeConfig();
   if (files.length === 0) merged.loadFromCluster();
-  for (const path of files) {
+  // kubectl takes an empty file for one that defines nothing.
+  for (const path of files.filter((path) => statSync(path).size > 0)) {
     const config = new KubeConfig();
     try {
       config.loadFromFile(path);

@@ -25,7 +25,7 @@ describe("availability", () => {
     const { options, api } = await ownCluster({ tls: true });
     const sound = readFileSync(options.kubeconfig, "utf8");
     const path = join(scratch(), "config");
-    setKubeconfig("/nonexistent/first", path, options.kubeconfig);
+    setKubeconfig("/nonexistent/first", join(scratch({ empty: "" }), "empty"), path, options.kubeconfig);
     const { backend, start } = openBackend({});
     expect(api.requests).toEqual([]);
     for (const [text, reason] of [

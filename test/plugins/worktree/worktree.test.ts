@@ -281,7 +281,9 @@ test("a resumed agent gets its cleaned worktree again, and keeps its Git scope",
 
 test("the commands show a patch, list worktrees, and clean one by the folder that a person types", async () => {
   const { root } = repository();
-  const { ok, agentd } = newUser({ ".config/agentd/agentd.config.json": '{"plugins":{"pty":{},"worktree":{}}}' });
+  const { ok, agentd } = newUser({
+    ".config/agentd/agentd.config.json": '{"plugins":{"pty":{},"worktree":{}}}',
+  });
   const cwd = root;
   await ok(["run", "--name", "fixer", "--worktree", "fix", "--", "sh", "-c", "echo two >>a.txt"], { cwd });
   expect(await ok(["diff", "fixer"])).toContain(" one\n+two");
@@ -293,5 +295,7 @@ test("the commands show a patch, list worktrees, and clean one by the folder tha
     stderr: expect.stringContaining("kept: the worktree of fix has uncommitted changes"),
   });
   symlinkSync(`${root}.worktrees`, `${root}.link`);
-  expect(await ok(["worktree-clean", "../app.link/fix/", "--force"], { cwd })).toBe(`removed ${root}.worktrees/fix`);
+  expect(await ok(["worktree-clean", "../app.link/fix/", "--force"], { cwd })).toBe(
+    `removed ${root}.worktrees/fix`,
+  );
 });
