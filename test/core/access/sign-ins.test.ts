@@ -67,6 +67,23 @@ test("a link expires unused, and gives no more than its maker has, for no longer
   expect((await browser.call(daemon, "GET", "/v1/me")).status).toBe(401);
 });
 
+test("a link is used up by a browser that was signed in already", async () => {
+  const { cookie } = await follow((await daemon.client.tokens.signInLink()).url);
+  const { url } = await daemon.client.tokens.signInLink();
+  expect((await follow(url, cookie)).status).toBe(303);
+  expect((await follow(url)).status).toBe(401);
+});
+
+test.each(["owner", "operator"] as const)(
+  "an unused link ends with the %s's token that made it",
+  async (role) => {
+    const maker = await daemon.holderOf({ role });
+    const { url } = await maker.client.tokens.signInLink();
+    await daemon.client.tokens.revoke(maker.id);
+    expect(await follow(url)).toMatchObject({ status: 401, setCookie: null });
+  },
+);
+
 test("the cookie counts only from the daemon's own pages, and signing out ends it", async () => {
   const { call } = await follow((await daemon.client.tokens.signInLink()).url);
   const statusWith = async (headers: object) => (await call(daemon, "GET", "/v1/sessions", headers)).status;

@@ -10,13 +10,15 @@ import { scriptedBackend } from "../../support/scripted-backend.js";
 import { openShell } from "../../support/shells.js";
 import { join as joinTerminal, openSocket } from "../../support/viewer.js";
 
+const heard: unknown[] = [];
+
 /** Acts for whoever calls it. */
 const relay: Plugin = {
   name: "relay",
   apiVersion: 1,
   setup: () => ({
     access: { "*": "agent" },
-    streams: { "/ticks": () => undefined },
+    streams: { "/ticks": (socket) => socket.on("message", (data) => heard.push(data)) },
     routes: new Hono<RouteEnv>().post("/:id", async (c) =>
       c.json(await c.env.client.commands.exec(c.req.param("id"), { command: "touch banned" })),
     ),
@@ -87,6 +89,18 @@ test("revoking a token closes its sockets, streams and waits, and gives up its c
   await expect.poll(() => daemon.sessions.get(id)).toMatchObject({ control: "agent", viewers: 0 });
 });
 
+test("a revoked token's socket is not heard, though its peer ignores the closing", async () => {
+  const holder = await daemon.holderOf({ role: "operator" });
+  const { socket, closed } = await openSocket(holder, "/plugins/relay/ticks");
+  socket.send("early");
+  await expect.poll(() => heard).toEqual(["early"]);
+  socket.pause();
+  await daemon.client.tokens.revoke(holder.id);
+  socket.send("late", () => socket.resume());
+  await closed;
+  expect(heard).toEqual(["early"]);
+});
+
 test("a token expires, sockets and all", async () => {
   const { id } = await daemon.sh("cat");
   const { holder, viewer } = await withDateStopped(async () => {
@@ -115,6 +129,38 @@ test("a viewer's socket can only watch", async () => {
   viewer.type("x");
   await expect.poll(viewer.frames).toContainEqual(expect.objectContaining({ code: "read_only" }));
   expect((await daemon.sessions.get(id)).control).toBe("agent");
+});
+
+test("a viewer cannot act as an agent", async () => {
+  const { client } = await daemon.holderOf({ role: "viewer" });
+  await expect(client.asAgent().sessions.create()).rejects.toMatchObject({ code: "forbidden" });
+});
+
+test.each([
+  ["operator", ["viewer_stalled"]],
+  ["viewer", []],
+] as const)("only an operator can hold a program back: a lossless %s is told %j", async (role, codes) => {
+  const impatient = await startDaemon({ backend: "pty", limits: { viewerStallMs: 1 } });
+  const { id } = await impatient.sh("read -r line; yes | head -n 2000000");
+  const viewer = await joinTerminal(await impatient.holderOf({ role }), id, "?lossless=1&ack=1");
+  await impatient.sessions.input(id, { text: "\r" });
+  await impatient.ends(id);
+  viewer.socket.close();
+  await viewer.closed;
+  expect(viewer.frames().flatMap((frame) => (frame.type === "error" ? [frame.code] : []))).toEqual(codes);
+});
+
+test("the events' socket tells only of the sessions that its token reaches", async () => {
+  const [hidden, given] = [await daemon.sh("cat"), await daemon.sh("cat")];
+  const { frames } = await openSocket(
+    await daemon.holderOf({ role: "viewer", sessions: [given.id] }),
+    "/v1/events",
+  );
+  for (const { id } of [hidden, given]) await daemon.sessions.stop(id);
+  await expect
+    .poll(frames)
+    .toContainEqual(expect.objectContaining({ type: "session.exited", session_id: given.id }));
+  expect(JSON.stringify(frames())).not.toContain(hidden.id);
 });
 
 test("a session's own token reaches it and what it starts, and ends with it", async () => {

@@ -81,6 +81,19 @@ describe("a plugin's routes and streams", () => {
     expect(streams).toContainEqual({ path: "/plugins/one/echo/:tag", access: "operator" });
   });
 
+  test("fall under the rule for their method and path, else their path, else `*`", async () => {
+    const ruled = pluginWith(() => ({
+      routes: new Hono().on(["GET", "POST"], ["/a", "/b"], (c) => c.text("in")),
+      access: { "*": "public", "/a": "owner", "GET /a": "viewer" },
+    }));
+    const daemon = await startDaemon({ plugins: { pty: {}, ruled } });
+    const authorization = `Bearer ${(await daemon.holderOf({ role: "viewer" })).token}`;
+    const statusOf = async (method: string, path: string, headers = { authorization }) =>
+      (await daemon.http(method, `/plugins/ruled${path}`, undefined, headers)).status;
+    expect([await statusOf("GET", "/a"), await statusOf("POST", "/a")]).toEqual([200, 403]);
+    expect(await statusOf("POST", "/b", { authorization: "" })).toBe(200);
+  });
+
   test("fail in the API's shape, with the details only in the log", async () => {
     const daemon = await startDaemon(config);
     expect(await daemon.http("GET", "/plugins/one/refuses")).toMatchObject({
