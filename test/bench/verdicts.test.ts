@@ -22,6 +22,14 @@ test("a row gives medians, spread and ratios, and judges only against peers that
   expect(results.split("<br>")).toEqual(["0.9×, met", "1×, **missed**", "not judged: no wetty", "met"]);
 });
 
+test.each([
+  { agentd: [300], few: [-40] },
+  { agentd: [-40], few: [300] },
+])("a negative figure meets no target: %j", (samples) => {
+  const targets = [{ is: "at most", bound: 1.5, times: "few" } as const];
+  expect(lineOf({ name: "growth", unit: "kB", samples, targets })).toContain("not judged");
+});
+
 test("contenders take turns to go first, and the warm-up is not counted", async () => {
   let turn = 0;
   const trial = async () => ++turn;

@@ -30,7 +30,10 @@ function summary(samples: number[], unit: string) {
 
 function verdict({ samples }: Row, { is, bound, times }: Target) {
   if (times && !samples[times]) return `not judged: no ${times}`;
-  const value = median(Object.values(samples)[0]) / (times ? median(samples[times]) : 1);
+  const [own, base] = [median(Object.values(samples)[0]), times ? median(samples[times]) : 1];
+  // A difference of two readings can come out so, and would then be under any bound.
+  if (own < 0 || base <= 0) return "not judged: lost in the noise";
+  const value = own / base;
   return `${times ? `${figure(value)}×, ` : ""}${HOLDS[is](value, bound) ? "met" : "**missed**"}`;
 }
 

@@ -15,6 +15,7 @@ export default (async (run) => {
   const samples = await fromCold(run, {
     async agentd(scope) {
       const { daemon, megabytes } = await startIdleDaemon(scope);
+      await fallIdle(run);
       const before = megabytes();
       const screenOf = async (id: string, scrollback = 0) =>
         (await daemon.client.sessions.screen(id, { scrollback })).text;

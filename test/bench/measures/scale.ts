@@ -12,6 +12,7 @@ export default (async (run) => {
   const costOfEach = (count: number) => async (scope: Scope) => {
     const { daemon, megabytes } = await startIdleDaemon(scope);
     await repeat(WARM_UP_SESSIONS, () => scope.within((brief) => daemon.open(brief, IDLE_SCRIPT)));
+    await fallIdle(run);
     const before = megabytes();
     const create = await timed(() => repeat(count, () => daemon.create(IDLE_SCRIPT)));
     await fallIdle(run);
