@@ -157,6 +157,13 @@ describe("an answer", () => {
     ]);
   });
 
+  test("that refuses presses Escape and never Yes, outside a turn too", async () => {
+    const { agent, id } = await asked("touch a");
+    agent.onWrite = () => agent.show(input());
+    await agent.driver.answer?.(id, { allow: false, reason: "no" });
+    expect(agent.written).toEqual(["\x1b"]);
+  });
+
   test("holds for one of two requests that are the same", async () => {
     const { agent, id } = await asked("touch a", "touch a");
     await agent.driver.answer?.(id, { allow: true, reason: "" });

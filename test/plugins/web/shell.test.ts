@@ -30,6 +30,12 @@ describe.skipIf(!has("chromium"))("the console", () => {
     await shows(page.getByRole("tab", { selected: true }), "Log");
   });
 
+  test("is served so that the browser refuses to make HTML of text", async () => {
+    const page = await (await browser.blank()).context().newPage();
+    await page.goto(daemon.url);
+    await expect(page.evaluate('document.body.innerHTML = "<b>text</b>"')).rejects.toThrow("TrustedHTML");
+  });
+
   test("says so when it is not signed in, and when its sign-in is revoked", async () => {
     const page = await browser.blank(PHONE);
     await page.goto(daemon.url);

@@ -166,6 +166,12 @@ describe.skipIf(!has("chromium"))("the console's terminals", () => {
       const box = await screenOf(page).getByText(text).boundingBox();
       return box ? [box.x + 10, box.y + box.height / 2] : pointAt(text);
     };
+    const opened: string[] = [];
+    page.on("dialog", (dialog) => opened.push(dialog.message()));
+    page.context().on("page", (popup) => opened.push(popup.url()));
+    // Without the key, a click on a link only selects.
+    await page.mouse.move(...(await pointAt("health")));
+    await page.getByTitle(`${daemon.url}/health`).waitFor();
     await page.mouse.dblclick(...(await pointAt("health")));
     await page.keyboard.press(KEYS.copy);
     await page.keyboard.press("Enter");
@@ -178,9 +184,7 @@ describe.skipIf(!has("chromium"))("the console's terminals", () => {
 
     await page.mouse.move(...(await pointAt("server")));
     await page.getByTitle("http://localhost:1/").waitFor();
-    const opened: string[] = [];
-    page.on("dialog", (dialog) => opened.push(dialog.message()));
-    page.context().on("page", (popup) => opened.push(popup.url()));
+    expect(opened).toEqual([]);
     await page.keyboard.down(KEYS.follow);
     for (const text of ["script", "health"]) await page.mouse.click(...(await pointAt(text)));
     await expect.poll(() => opened).toEqual([`${daemon.url}/health`]);
