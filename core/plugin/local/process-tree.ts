@@ -90,7 +90,8 @@ export async function listProcesses(tree: ProcessTree): Promise<ProcessEntry[]> 
 
 /** Ends a session's processes: SIGTERM, then SIGHUP after 2 s, then SIGKILL after 3 s. Throws if any survive. */
 export async function endProcesses(tree: ProcessTree): Promise<void> {
-  const began = performance.now();
+  let began = 0;
+  let hasKilled = false;
   const known = new Map<number, string>();
   let leaderStarted: string | undefined;
   let hungUp = false;
@@ -103,16 +104,19 @@ export async function endProcesses(tree: ProcessTree): Promise<void> {
     // A process in the middle of an exec shows no variables, so finding none at all takes a second look.
     if (members.length === 0 && round > 0) return;
     const isFirstSight = known.size === 0;
+    // A look can take seconds on a busy machine, and must not use up the time that a program has to clean up.
+    if (isFirstSight) began = performance.now();
 
     const elapsed = performance.now() - began;
-    if (elapsed > GIVE_UP_AFTER_MS)
+    if (hasKilled && elapsed > GIVE_UP_AFTER_MS)
       throw new Error(`could not end process ${members.map(({ pid }) => pid).join(", ")}`);
     const hangUp: boolean = !hungUp && elapsed > HANG_UP_AFTER_MS;
     hungUp ||= hangUp;
+    hasKilled = elapsed > KILL_AFTER_MS;
     // What appears later may be the program's own cleanup, so it is left until the hang-up.
     for (const member of members) {
       known.set(member.pid, member.started);
-      if (elapsed > KILL_AFTER_MS) send(member.pid, "SIGKILL");
+      if (hasKilled) send(member.pid, "SIGKILL");
       else if (hangUp) send(member.pid, "SIGHUP");
       else if (isFirstSight) send(member.pid, politeSignal(member));
       if (member.state === "stopped") send(member.pid, "SIGCONT");

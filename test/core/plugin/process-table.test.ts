@@ -114,6 +114,26 @@ describe.each(PLATFORM.hasProc ? ["/proc", "ps"] : ["ps"])("by way of %s", (sour
     expect([program.pid, Number(orphan), bystander.pid].filter(isAlive)).toEqual([bystander.pid]);
   });
 
+  test("a look that takes long costs a program neither its SIGTERM nor, after that, its SIGKILL", async () => {
+    const session = newSession();
+    const script = `process.on("SIGTERM", () => console.log("TERM")); console.log("ready"); ${IDLE}`;
+    const child = start(script, { AGENTD_SESSION: session });
+    const lines = createInterface(child.stdout)[Symbol.asyncIterator]();
+    const exited = once(child, "exit");
+    await lines.next();
+    let lost = 0;
+    const now = performance.now.bind(performance);
+    const clock = vi.spyOn(performance, "now").mockImplementation(() => now() + lost);
+    onTestFinished(() => clock.mockRestore());
+
+    const ending = local.endProcesses({ session });
+    lost += 60_000;
+    expect((await Promise.race([lines.next(), ending])).value).toBe("TERM");
+    lost += 60_000;
+    await ending;
+    expect(await exited).toEqual([null, "SIGKILL"]);
+  });
+
   test("a process has one start for as long as it lives, and then none", async () => {
     const child = start(IDLE, {});
     const first = local.startOf(child.pid);
