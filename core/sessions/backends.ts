@@ -1,5 +1,5 @@
 import { inject, injectable } from "tsyringe";
-import { autoBackends, PREFERRED_BACKENDS } from "../../config/built-ins.js";
+import { autoBackends, BUILT_INS, PREFERRED_BACKENDS } from "../../config/built-ins.js";
 import type { Environment } from "../../config/folders.js";
 import type { Sourced } from "../../config/overrides.js";
 import { matchName } from "../../config/resolve.js";
@@ -18,6 +18,8 @@ export interface ConfiguredBackend {
 }
 
 const AUTO = "auto";
+const LIST_IT =
+  "It is built in: list it under plugins in the config (`agentd init` writes one), and run `agentd restart`.";
 
 function unavailable(name: string, why: Availability & { available: false }): AgentdError {
   return new AgentdError("backend_unavailable", `backend "${name}" cannot run: ${why.reason}`, {
@@ -90,11 +92,14 @@ export class Backends {
       "unknown_backend",
       plugin ? `plugin "${matched}" is not a backend` : `backend "${wanted}" is not configured`,
       {
-        hint: suggest(
-          wanted,
-          this.all.map((backend) => backend.name),
-          "Configured",
-        ),
+        hint:
+          !plugin && BUILT_INS.includes(wanted.toLowerCase())
+            ? LIST_IT
+            : suggest(
+                wanted,
+                this.all.map((backend) => backend.name),
+                "Configured",
+              ),
       },
     );
   }

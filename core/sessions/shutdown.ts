@@ -18,12 +18,12 @@ export class Shutdown {
     @inject("log") private readonly log: Logger,
   ) {}
 
-  /** Ends the sessions that cannot outlive the daemon, or all of them. Viewers are still there to be told. */
+  /** Ends the sessions that cannot outlive the daemon or are being stopped, or all of them. Viewers are still there to be told. */
   async endSessions(all: boolean): Promise<StopResult> {
     await this.starter.close();
     const { live } = this.sessions;
-    const mustEnd = ({ record }: Session): boolean =>
-      all || record.state === "starting" || !record.capabilities.persistence;
+    const mustEnd = ({ record, stopReason }: Session): boolean =>
+      all || stopReason !== undefined || record.state === "starting" || !record.capabilities.persistence;
     await this.#each(live.filter(mustEnd), "stopped", (session) => stop(session, "the daemon was stopped"));
     await this.starter.settled();
     const those = (is: (session: Session) => boolean): SessionInfo[] =>

@@ -61,3 +61,11 @@ describe("the default backend", () => {
     expect(await chosenFor({ TERM_PROGRAM: "iTerm.app" })).toBe("pty");
   });
 });
+
+test("a built-in backend that the config does not list is refused with the way to list it", async () => {
+  const daemon = await startDaemon({ plugins: { pty: {} } });
+  await expect(daemon.sessions.create({ backend: "Docker" })).rejects.toMatchObject({
+    code: "unknown_backend",
+    hint: expect.stringContaining("agentd init"),
+  });
+});

@@ -3,8 +3,10 @@ import { join } from "node:path";
 import { createClient } from "agentd/client";
 import Sqlite from "libsql";
 import { describe, expect, test } from "vitest";
+import { sessionSchema } from "../../../core/api/session.js";
 import { MIGRATIONS } from "../../../core/store/migrations.js";
 import { openStore } from "../../../core/store/open.js";
+import { withPuppets } from "../../support/agents/puppet.js";
 import { castOf } from "../../support/casts.js";
 import { startDaemon } from "../../support/daemon.js";
 import { ROOT, scratch } from "../../support/scratch.js";
@@ -70,6 +72,18 @@ describe("migrations", () => {
       valueIn(path, "PRAGMA user_version"),
       valueIn(path, "SELECT count(extra) FROM sessions"),
     ]).toEqual([later.length, 3]);
+  });
+
+  test.each([1, 2, 3])("give the sessions in format %i's events today's fields", async (format) => {
+    const daemon = await startDaemon(KEEP_FOR_EVER, folderOf(format));
+    const { value } = await daemon.client.events({ after: 0, signal: AbortSignal.timeout(60_000) }).next();
+    expect(sessionSchema.safeParse(value.session).error).toBeUndefined();
+  });
+
+  test("leave the log's first new entry to be indexed", async () => {
+    const { sessions } = await startDaemon(KEEP_FOR_EVER, folderOf(3));
+    const { id } = await sessions.create({ command: ["true"] });
+    expect((await sessions.log(id, { q: "created" })).entries).toHaveLength(1);
   });
 
   test("leave the store as it was if one fails", () => {
@@ -148,4 +162,13 @@ test("a state folder of format 4 opens whole, and a search finds the entries tha
   await sessions.delete("unwanted");
   for (const [name, code] of Object.entries({ indexed: 1, unindexed: 2 }))
     expect((await sessions.log(name, { q: "exited" })).entries).toMatchObject([{ data: { code } }]);
+});
+
+test("a state folder of format 5 opens whole, with an agent that was left waiting for an approval", async () => {
+  const daemon = await startDaemon(withPuppets({ retention: KEEP_FOR_EVER.retention }), folderOf(5));
+  expect(await daemon.sessions.list()).toMatchObject([
+    { name: "asker", state: "disconnected", activity: "needs_input", needs: "approval", warnings: [] },
+  ]);
+  expect(await daemon.client.approvals.list()).toMatchObject([{ command: "touch file" }]);
+  expect(await daemon.client.messages.list("asker")).toMatchObject([{ result: "é" }, { state: "running" }]);
 });

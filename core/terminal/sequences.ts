@@ -1,1 +1,0 @@
-export { QUERY, SEQUENCE, splitUnfinished, withoutSequences } from "../api/sequences.js";
