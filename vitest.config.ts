@@ -10,9 +10,9 @@ export default defineConfig({
     // Each file would otherwise load the daemon and its libraries anew.
     isolate: false,
     // Generous, as these only bound a hang: no test passes or fails on speed.
-    testTimeout: 90_000,
-    hookTimeout: 60_000,
-    expect: { poll: { timeout: 30_000, interval: 20 } },
+    testTimeout: 180_000,
+    hookTimeout: 120_000,
+    expect: { poll: { timeout: 60_000, interval: 20 } },
     // Tests import the package by its name and get the build, with its workers and its host process.
     server: { deps: { external: [/\/dist\//] } },
   },

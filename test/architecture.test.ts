@@ -1,4 +1,5 @@
-import { readdirSync, readFileSync } from "node:fs";
+import { execFileSync } from "node:child_process";
+import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { dirname, join, normalize } from "node:path";
 import { describe, expect, test } from "vitest";
 import { BUILT_INS } from "../config/built-ins.js";
@@ -82,6 +83,8 @@ describe("the import rules", () => {
   test.each([
     ["core/sessions/x.ts", 'import { a } from "../../plugins/x/index.js";', "imports run one way"],
     ["core/store/x.ts", 'const a = await import("../sessions/session.js");', "imports run one way"],
+    ["config/x.ts", 'export * from "../plugins/x/options.js";', "imports run one way"],
+    ["core/new/x.ts", "export {};", "every folder has a layer"],
     ["core/sessions/x.ts", 'import type { Context } from "hono";', "only core/http knows HTTP"],
     ["core/sessions/x.ts", 'import { container } from "tsyringe";', "only the runtime has the container"],
     ["core/cli/x.ts", 'const fallback = "tmux";', "the core names no plugin"],
@@ -97,8 +100,40 @@ describe("the import rules", () => {
   });
 });
 
-test("every plugin's folder is a built-in that the config knows", () => {
-  expect(readdirSync(join(ROOT, "plugins")).sort()).toEqual([...BUILT_INS].sort());
+describe("the layout", () => {
+  const foldersIn = (parent: string) =>
+    readdirSync(join(ROOT, parent), { withFileTypes: true })
+      .filter((entry) => entry.isDirectory())
+      .map(({ name }) => name);
+
+  test.runIf(existsSync(join(ROOT, ".git")))("has these at the top, beside the tools' settings", () => {
+    const tracked = execFileSync("git", ["ls-files"], { cwd: ROOT, encoding: "utf8" }).trim().split("\n");
+    const settings = /^(\.|(biome|knip|tsconfig.*|package-lock)\.jsonc?$|(rolldown|vitest.*)\.config\.ts$)/;
+    const top = new Set(tracked.map((path) => path.split("/")[0]).filter((name) => !settings.test(name)));
+    expect([...top].join(" ")).toBe(
+      "LICENSE README.md agentd.config.ts config core docs package.json plugins test",
+    );
+  });
+
+  test("has the layers that the manual lists, in that order", () => {
+    const page = readFileSync(join(ROOT, "docs/architecture.md"), "utf8");
+    expect([...page.matchAll(/^\| `(config|core\/[\w-]+)` \|/gm)].map(([, layer]) => layer)).toEqual(LAYERS);
+    expect(["config", ...foldersIn("core").map((name) => `core/${name}`)].sort()).toEqual(LAYERS.toSorted());
+  });
+
+  test("has a folder for each built-in plugin, and no other", () => {
+    expect(foldersIn("plugins").sort()).toEqual(BUILT_INS.toSorted());
+  });
+
+  test("has a folder of tests only for a folder of the source", () => {
+    for (const parent of ["core", "plugins"])
+      expect(foldersIn(parent)).toEqual(expect.arrayContaining(foldersIn(`test/${parent}`)));
+  });
+
+  test("names each file for what it holds", () => {
+    const vague = /\/(utils?|helpers?|common|misc)[./]|manager/;
+    expect(sources.map(({ path }) => path).filter((path) => vague.test(path))).toEqual([]);
+  });
 });
 
 test("the client's browser build imports no package and no Node.js module", () => {

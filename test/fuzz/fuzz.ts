@@ -2,7 +2,7 @@ import fc from "fast-check";
 import { type TestContext, test } from "vitest";
 
 /** How many times the usual number of cases to try. `npm run fuzz` sets it. */
-export const SCALE = Number(process.env.AGENTD_TEST_FUZZ ?? 1);
+const SCALE = Number(process.env.AGENTD_TEST_FUZZ ?? 1);
 
 /** A test that `check` holds for generated inputs, of which CI tries `cases`. */
 export function fuzz<Inputs extends Record<string, unknown>>(

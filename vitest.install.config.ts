@@ -1,0 +1,13 @@
+import { defineConfig } from "vitest/config";
+
+/** Installs agentd as its users do, from the registry that npm is set to: `npm run test:install`. */
+export default defineConfig({
+  test: {
+    include: ["test/install/*.install.ts"],
+    globalSetup: ["test/install/pack.ts"],
+    maxWorkers: 1,
+    // CI gives these tests only the processor time that the suite leaves.
+    testTimeout: 900_000,
+    hookTimeout: 300_000,
+  },
+});
