@@ -1,5 +1,5 @@
-import { existsSync, readdirSync, readFileSync } from "node:fs";
-import { dirname, join } from "node:path";
+import { existsSync, readdirSync } from "node:fs";
+import { dirname, join, relative } from "node:path";
 import { runConformance } from "agentd/conformance";
 import { expect, test } from "vitest";
 import { BUILT_INS } from "../config/built-ins.js";
@@ -13,72 +13,107 @@ import { declaredCapabilities } from "../core/plugin/contract-check.js";
 import { sharedDaemon, startDaemon } from "./support/daemon.js";
 import { ROOT, scratch } from "./support/scratch.js";
 import { openSocket } from "./support/viewer.js";
+import { project, withCompiler } from "./surface/compiler.js";
+import { examplesOf, firstColumn, PAGES, read, rowsOf } from "./surface/manual.js";
+import { EVERY_PLUGIN, pluginEndpointsOf } from "./surface/wire.js";
 
-const read = (page: string) => readFileSync(join(ROOT, page), "utf8");
+const API = "docs/api.md";
 
-/** The rows of the table whose header starts with this cell. */
-function rowsOf(page: string, header: string) {
-  const table =
-    read(page)
-      .split("\n\n")
-      .find((block) => block.startsWith(`| ${header} |`)) ?? "";
-  return table
-    .trim()
-    .split("\n")
-    .slice(2)
-    .map((row) =>
-      row
-        .slice(2, -2)
-        .split(" | ")
-        .map((cell) => cell.replaceAll("`", "")),
-    );
+const daemon = sharedDaemon(EVERY_PLUGIN);
+const openApi = async () => (await daemon.http("GET", "/v1/openapi.json")).body;
+
+/** The codes of the errors that the source in these folders makes. */
+function codesRaisedIn(...folders: string[]) {
+  const sources = folders
+    .flatMap((folder) =>
+      readdirSync(join(ROOT, folder), { recursive: true }).map((name) => `${folder}/${name}`),
+    )
+    .filter((path) => /\.tsx?$/.test(path));
+  const codes = sources.flatMap((path) => read(path).match(/(?<=new AgentdError\(\s*")\w+/g) ?? []);
+  return [...new Set(codes)].sort();
 }
-const firstColumn = (page: string, header: string) => rowsOf(page, header).map(([first]) => first);
 
-/** What a manifest does not say. `needs` is the option without which a backend declares less. */
-const BACKEND_NOTES = {
-  tmux: { tested: "tmux 3.3a and 3.6a" },
-  pty: { tested: "real ptys" },
-  docker: { tested: "a stand-in only" },
-  ssh: { tested: "OpenSSH 9.2" },
-  kubernetes: { needs: { enforcesNetworkPolicy: true }, tested: "a stand-in only" },
-  iterm2: { tested: "a stand-in only" },
-  "in-process": { tested: "real functions" },
-  example: { from: "docs/example-plugin/index.ts", tested: "real ptys" },
-};
-
-const daemon = sharedDaemon();
-
-test("the error table is the catalogue", () => {
-  expect(rowsOf("docs/api.md", "code")).toEqual(
+test("the error table is the catalogue, and that has the codes which the core gives", () => {
+  expect(rowsOf(API, "code")).toEqual(
     Object.entries(ERRORS).map(([code, [status, meaning]]) => [code, `${status}`, meaning]),
   );
-});
-
-test("the route table has the routes of the OpenAPI document", async () => {
-  const { paths } = (await daemon.http("GET", "/v1/openapi.json")).body;
-  const routes = Object.entries(paths).flatMap(([path, methods]) =>
-    Object.keys(methods).map((method) => `${method.toUpperCase()} ${path.replace(/\{(\w+)\}/g, ":$1")}`),
+  expect(codesRaisedIn("core", "config")).toEqual(Object.keys(ERRORS).sort());
+  expect(firstColumn(API, "plugin's code").sort()).toEqual(
+    codesRaisedIn("plugins").filter((code) => !(code in ERRORS)),
   );
-  expect(firstColumn("docs/api.md", "route").sort()).toEqual(routes.sort());
 });
 
-/** `npx vitest run docs --update` writes the table anew. */
+test("the route table has each route of the OpenAPI document, with its role and all that it takes", async () => {
+  const routes = Object.entries((await openApi()).paths).flatMap(([path, methods]) =>
+    Object.entries(methods).map(([method, { "x-role": role = "none", parameters = [], requestBody }]) => {
+      const fields = Object.keys(requestBody?.content["application/json"].schema.properties ?? {});
+      const query = parameters.filter((parameter) => parameter.in === "query").map(({ name }) => name);
+      const route = `${method.toUpperCase()} ${path.replace(/\{(\w+)\}/g, ":$1")}`;
+      return [route, [role, ...[...fields, ...query].sort()]];
+    }),
+  );
+  const namesIn = (header: string) => firstColumn(API, header).join(" ");
+  const ownTables = {
+    "POST /v1/sessions": namesIn("field"),
+    "POST /v1/sessions/:id/wait": `${namesIn("condition")} scrollback timeout_ms`,
+    "GET /v1/sessions/:id/terminal": namesIn("query"),
+  };
+  const rows = rowsOf(API, "route").map(([route, role, takes]) => {
+    const names = (ownTables[route] ?? takes).replace(/=[^&\s]*|: [^,}]*/g, "").match(/\w+/g) ?? [];
+    return [route, [role, ...names.sort()]];
+  });
+  expect(Object.fromEntries(rows)).toEqual(Object.fromEntries(routes));
+});
+
+test("the table of plugins' routes has each, with its role", async () => {
+  const served = Object.entries(await pluginEndpointsOf(daemon));
+  const listed = rowsOf(API, "plugin's route").map(([route, role]) => [route, role]);
+  // The console's files, and MCP's one address, are told of in words.
+  expect(listed.sort()).toEqual(served.filter(([route]) => !/ \/plugins\/(web|mcp)\//.test(route)).sort());
+});
+
+test("the frame table has every frame with its fields, and the event table every event", async () => {
+  const { ServerFrame, ClientFrame, Event } = (await openApi()).components.schemas;
+  const spelt = ({ properties: { type, ...fields }, required }) =>
+    [
+      `{"type": "${type.const}"`,
+      ...Object.keys(fields).map((name) => `"${name}"${required.includes(name) ? "" : "?"}`),
+    ].join(", ");
+  expect(rowsOf(API, "from").map(([from, frame]) => [from, frame])).toEqual([
+    ...ServerFrame.oneOf.map((frame) => ["server", `${spelt(frame)}}`]),
+    ...ClientFrame.oneOf.map((frame) => ["client", `${spelt(frame)}}`]),
+  ]);
+  expect(firstColumn(API, "event")).toEqual(Event.properties.type.enum);
+});
+
+/** The options without which a backend declares less. */
+const WIDEST_OPTIONS = { kubernetes: { enforcesNetworkPolicy: true } };
+
+/** `npm run surface` writes it anew. Its last row, and the order of its columns, are the page's own. */
 test("the backend table is the one that the manifests give", async () => {
+  const page = read("docs/backends.md");
+  const order = /^\| capability \|.*/m
+    .exec(page)[0]
+    .split(/ ?\| ?/)
+    .slice(3, -1);
+  const [, , ...tested] = rowsOf("docs/backends.md", "capability").at(-1);
   const loader = await moduleLoader(ROOT);
   const columns = [];
-  for (const [name, { from = `dist/plugins/${name}/index.js`, needs = {}, tested }] of Object.entries(
-    BACKEND_NOTES,
-  )) {
+  for (const name of new Set([...order, ...BUILT_INS])) {
+    const from = name === "example" ? "docs/example-plugin/index.ts" : `dist/plugins/${name}/index.js`;
     const plugin = defaultExportOf(await loader.import(join(ROOT, from)));
-    const declaredWith = (options: object) => declaredCapabilities(plugin, plugin.options.parse(options));
+    if (!plugin.capabilities) continue;
+    const widest = WIDEST_OPTIONS[name] ?? {};
+    const [usual, most] = [{}, widest].map((options) =>
+      declaredCapabilities(plugin, plugin.options?.parse(options)),
+    );
     const cell = (capability: string) =>
-      declaredWith({})[capability]
-        ? "yes"
-        : declaredWith(needs)[capability]
-          ? `with \`${Object.keys(needs)}\``
-          : "no";
-    columns.push([name, ...Object.keys(CAPABILITIES).map(cell), tested]);
+      usual[capability] ? "yes" : most[capability] ? `with \`${Object.keys(widest)}\`` : "no";
+    columns.push([
+      name,
+      ...Object.keys(CAPABILITIES).map(cell),
+      tested[order.indexOf(name)] ?? "nothing yet",
+    ]);
   }
   const heads = [
     ["capability", "the backend promises"],
@@ -89,15 +124,10 @@ test("the backend table is the one that the manifests give", async () => {
     (head, row) => `| ${[...head, ...columns.map((column) => column[row])].join(" | ")} |`,
   );
   rows.splice(1, 0, `|${"---|".repeat(columns.length + 2)}`);
-  const page = read("docs/backends.md").replace(/^\| capability \|.*?\n\n/ms, `${rows.join("\n")}\n\n`);
-  await expect(page).toMatchFileSnapshot(join(ROOT, "docs/backends.md"));
-  expect(BUILT_INS.filter((name) => !(name in BACKEND_NOTES))).toEqual([
-    "coding-agents",
-    "git-broker",
-    "worktree",
-    "mcp",
-    "web",
-  ]);
+  const table = `${rows.join("\n")}\n\n`;
+  await expect(page.replace(/^\| capability \|.*?\n\n/ms, table)).toMatchFileSnapshot(
+    join(ROOT, "docs/backends.md"),
+  );
 });
 
 test("the config table has every key", () => {
@@ -117,25 +147,60 @@ test("the command table has every command, and the metric table every metric", a
   expect(firstColumn("docs/deployment.md", "metric").flatMap((names) => names.split(", "))).toEqual(metrics);
 });
 
-test("every link leads to a file", () => {
-  for (const page of [
-    "README.md",
-    ...readdirSync(join(ROOT, "docs"))
-      .filter((name) => name.endsWith(".md"))
-      .map((name) => `docs/${name}`),
-  ]) {
-    const targets = [...read(page).matchAll(/\]\((?!https:)([^#)]+)/g)].map(([, target]) =>
-      join(ROOT, dirname(page), target),
-    );
-    expect(targets.filter((target) => !existsSync(target))).toEqual([]);
-  }
+const proseOf = (page: string) => read(page).replace(/^```.*?^```/gms, "");
+
+/** As GitHub makes them from a page's headings. */
+const anchorsOf = (page: string) =>
+  (proseOf(page).match(/(?<=^#+ ).*/gm) ?? []).map((heading) =>
+    heading
+      .toLowerCase()
+      .replace(/[^\p{L}\p{N}_ -]/gu, "")
+      .replaceAll(" ", "-"),
+  );
+
+test("every link leads to a file, and to a heading if it names one", () => {
+  const broken = PAGES.flatMap((page) =>
+    (proseOf(page).match(/(?<=\]\(|(?:src|href)=")(?!https?:)[^)"\s]+/g) ?? [])
+      .filter((link) => {
+        const [path, anchor] = link.split("#");
+        const target = path ? join(dirname(page), path) : page;
+        return (
+          !existsSync(join(ROOT, target)) || (anchor !== undefined && !anchorsOf(target).includes(anchor))
+        );
+      })
+      .map((link) => `${page}: ${link}`),
+  );
+  expect(broken).toEqual([]);
+});
+
+/** What an example may take for granted. */
+const GRANTED = `declare const defineConfig: typeof import("agentd/config").defineConfig;
+declare const client: import("agentd/client").Client;
+declare const url: string, token: string;`;
+
+test("every example in TypeScript or JavaScript passes the type checker", () => {
+  const examples = PAGES.flatMap((page) =>
+    examplesOf(page).map((code, index) => {
+      const name = /^\/\/ ([\w.-]+\.ts)\n/.exec(code)?.[1] ?? `example-${index + 1}.ts`;
+      const isPartOfConfig = /^(\/\/.*\n)*\w+: /.test(code);
+      return [`${page}/${name}`, `${isPartOfConfig ? `defineConfig({${code}});` : code}\nexport {};`];
+    }),
+  );
+  expect(examples.length).toBeGreaterThan(20);
+  const files = { "granted.d.ts": GRANTED, ...Object.fromEntries(examples) };
+  const folder = project(files);
+  const paths = Object.keys(files).map((name) => join(folder, name));
+  const faults = withCompiler(paths, ({ program }) => [
+    ...program.getSyntacticDiagnostics(paths),
+    ...program.getSemanticDiagnostics(paths),
+  ]);
+  expect(faults.map(({ fileName, text }) => `${relative(folder, fileName)}: ${text}`)).toEqual([]);
 });
 
 test("the plugin guide's examples work", async () => {
-  const [backend, , endpoints] = [...read("docs/plugins.md").matchAll(/```ts\n(.*?)```/gs)].map(
-    ([, code]) => code,
-  );
-  const folder = scratch({ "plain.ts": backend, "count.ts": endpoints });
+  const example = (name: string) =>
+    examplesOf("docs/plugins.md").find((code) => code.startsWith(`// ${name}\n`));
+  const folder = scratch({ "plain.ts": example("plain.ts"), "count.ts": example("count.ts") });
   const plugins = {
     plain: { use: join(folder, "plain.ts") },
     count: { use: join(folder, "count.ts"), options: { everyMs: 10 } },
@@ -153,7 +218,7 @@ test("the plugin guide's examples work", async () => {
 });
 
 test("the adapter guide's example works", async () => {
-  const [, code] = /```ts\n(.*?)```/s.exec(read("docs/agents.md"));
+  const code = examplesOf("docs/agents.md").find((example) => example.includes("definePlugin"));
   const oracle = { use: join(scratch({ "oracle.ts": code }), "oracle.ts") };
   const { sessions, client } = await startDaemon({ plugins: { pty: {}, oracle } });
   const { id } = await sessions.create({ agent: "oracle" });
