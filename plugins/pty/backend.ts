@@ -28,7 +28,7 @@ export class PtyBackend implements Backend<PtyProcess> {
 
   constructor({ name, options, stateDir, socketPath, onClose }: SetupContext<Options>) {
     this.name = name;
-    this.#spillBytes = options.spillMegabytes * 1024 * 1024;
+    this.#spillBytes = options.spillSize;
     this.#hosts = {
       terminal: new Host("terminal", socketPath("host"), stateDir),
       pipes: new Host("pipes", socketPath("pipes"), stateDir),

@@ -1,8 +1,8 @@
-import { z } from "agentd/plugin";
+import { byteCount, z } from "agentd/plugin";
 
 export const optionsSchema = z.strictObject({
   /** How much of each session's output the host keeps on disk while the daemon is away. */
-  spillMegabytes: z.number().min(0).max(65_536).default(64),
+  spillSize: byteCount.prefault("64m"),
 });
 
 export type Options = z.output<typeof optionsSchema>;

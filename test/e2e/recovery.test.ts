@@ -167,7 +167,7 @@ describe.each(BACKENDS)("on %s", (backend) => {
 
 describe("the pty host", () => {
   test("never blocks a program while the daemon is away, and marks what it could not keep", async () => {
-    const d = await served("pty", { plugins: { pty: { options: { spillMegabytes: 1 } } } });
+    const d = await served("pty", { plugins: { pty: { options: { spillSize: "1m" } } } });
     const { id } = await d.sh(
       `echo ready; ${d.gates.await("away")}; seq -f %.0f 1 1000000; ${d.gates.mark("finished")}; read -r line; echo after; cat`,
     );

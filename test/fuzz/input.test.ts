@@ -1,9 +1,9 @@
 import fc from "fast-check";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { Composer } from "../../core/agents/structured/composer.js";
+import { encodeKey } from "../../core/api/keys.js";
 import { ApprovalBanner } from "../../core/cli/attach/approval-banner.js";
 import { DetachKey } from "../../core/cli/attach/detach-key.js";
-import { encodeKey } from "../../core/api/keys.js";
 import { ReplyFilter } from "../../core/terminal/relay/reply-filter.js";
 import { fuzz } from "./fuzz.js";
 import { damaged } from "./mutation.js";

@@ -13,6 +13,8 @@ test("the lockfile names no registry", () => {
 
 // .ci/prepare says why.
 test("each optional package that is for one system, or compiles, is repeated as agentd's own", () => {
-  const fallible = locked.filter(({ dev, optional, os, hasInstallScript }) => !dev && optional && (os || hasInstallScript));
+  const fallible = locked.filter(
+    ({ dev, optional, os, hasInstallScript }) => !dev && optional && (os || hasInstallScript),
+  );
   expect(fallible.map(({ name }) => name)).toEqual(Object.keys(manifest.optionalDependencies));
 });

@@ -1,1 +1,0 @@
-export { encodeKey } from "../api/keys.js";
