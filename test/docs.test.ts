@@ -1,5 +1,5 @@
 import { existsSync, readdirSync } from "node:fs";
-import { dirname, join, relative } from "node:path";
+import { dirname, join } from "node:path";
 import { runConformance } from "agentd/conformance";
 import { expect, test } from "vitest";
 import { BUILT_INS } from "../config/built-ins.js";
@@ -13,8 +13,8 @@ import { declaredCapabilities } from "../core/plugin/contract-check.js";
 import { sharedDaemon, startDaemon } from "./support/daemon.js";
 import { ROOT, scratch } from "./support/scratch.js";
 import { openSocket } from "./support/viewer.js";
-import { project, withCompiler } from "./surface/compiler.js";
 import { examplesOf, firstColumn, PAGES, read, rowsOf } from "./surface/manual.js";
+import { faultsIn, manualsPrograms } from "./surface/programs.js";
 import { EVERY_PLUGIN, pluginEndpointsOf } from "./surface/wire.js";
 
 const API = "docs/api.md";
@@ -130,11 +130,16 @@ test("the backend table is the one that the manifests give", async () => {
   );
 });
 
-test("the config table has every key", () => {
-  const keys = Object.entries(jsonSchemaOf(configSchema).properties).flatMap(([key, { properties }]) =>
-    properties ? Object.keys(properties).map((inner) => `${key}.${inner}`) : key,
+test("the config table has every key, with its default", () => {
+  const keys = Object.entries(jsonSchemaOf(configSchema).properties).flatMap(([key, schema]) =>
+    schema.properties
+      ? Object.entries(schema.properties).map(([inner, { default: usual }]) => [`${key}.${inner}`, usual])
+      : [[key]],
   );
-  expect(firstColumn("docs/configuration.md", "key").sort()).toEqual(keys.sort());
+  const table = new Map(rowsOf("docs/configuration.md", "key"));
+  expect([...table.keys()].sort()).toEqual(keys.map(([key]) => key).sort());
+  for (const [key, usual] of keys)
+    if (usual !== undefined && typeof usual !== "object") expect(table.get(key), key).toBe(String(usual));
 });
 
 test("the command table has every command, and the metric table every metric", async () => {
@@ -173,28 +178,16 @@ test("every link leads to a file, and to a heading if it names one", () => {
   expect(broken).toEqual([]);
 });
 
-/** What an example may take for granted. */
-const GRANTED = `declare const defineConfig: typeof import("agentd/config").defineConfig;
-declare const client: import("agentd/client").Client;
-declare const url: string, token: string;`;
-
 test("every example in TypeScript or JavaScript passes the type checker", () => {
-  const examples = PAGES.flatMap((page) =>
-    examplesOf(page).map((code, index) => {
-      const name = /^\/\/ ([\w.-]+\.ts)\n/.exec(code)?.[1] ?? `example-${index + 1}.ts`;
-      const isPartOfConfig = /^(\/\/.*\n)*\w+: /.test(code);
-      return [`${page}/${name}`, `${isPartOfConfig ? `defineConfig({${code}});` : code}\nexport {};`];
-    }),
-  );
-  expect(examples.length).toBeGreaterThan(20);
-  const files = { "granted.d.ts": GRANTED, ...Object.fromEntries(examples) };
-  const folder = project(files);
-  const paths = Object.keys(files).map((name) => join(folder, name));
-  const faults = withCompiler(paths, ({ program }) => [
-    ...program.getSyntacticDiagnostics(paths),
-    ...program.getSemanticDiagnostics(paths),
-  ]);
-  expect(faults.map(({ fileName, text }) => `${relative(folder, fileName)}: ${text}`)).toEqual([]);
+  const programs = manualsPrograms();
+  expect(Object.keys(programs).length).toBeGreaterThan(20);
+  expect(faultsIn(programs)).toEqual([]);
+});
+
+test("the plugin guide names every function of agentd/plugin", async () => {
+  const guide = read("docs/plugins.md");
+  const names = Object.keys(await import("agentd/plugin"));
+  expect(names.filter((name) => !guide.match(new RegExp(`\`${name}\\b`)))).toEqual([]);
 });
 
 test("the plugin guide's examples work", async () => {

@@ -83,5 +83,3 @@ export type WaitResult = z.output<typeof waitResultSchema>;
 
 /** What a backend observed of a session. */
 export type Health = z.output<typeof healthSchema>;
-
-export type { ServerFrame } from "./frames.js";

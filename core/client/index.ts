@@ -17,7 +17,6 @@ export type {
   ControlChange,
   CreateSession,
   Exit,
-  Exit as Ending,
   ExitStatus,
   SessionInfo,
   SessionState,

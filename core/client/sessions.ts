@@ -105,7 +105,7 @@ export class SessionsClient {
   }
 
   /** Waits for a condition. A restart of the daemon does not lengthen the time allowed. */
-  wait(id: string, wait: Wait, signal?: AbortSignal): Promise<WaitResult> {
+  wait(id: string, wait: Wait, { signal }: { readonly signal?: AbortSignal } = {}): Promise<WaitResult> {
     const began = Date.now();
     let attempts = 0;
     return this.#connection.persist(() => {

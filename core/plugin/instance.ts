@@ -8,7 +8,7 @@ import { assertContribution, declaredCapabilities } from "./contract-check.js";
 import type { Contribution, Plugin, SetupContext } from "./plugin.js";
 import { socketPathIn } from "./socket-path.js";
 
-export const SETUP_MS = 10_000;
+const SETUP_MS = 10_000;
 
 /** A plugin that has been set up and has passed its check. */
 export interface Instance extends Contribution {

@@ -25,7 +25,7 @@ export async function parseJsonBody<T>(text: string, schema: Schema<T>): Promise
  * Throws if the caller may not see the session, or if it is not running on the backend named `backend`.
  */
 export async function runningSessionOf<T>(
-  { client }: CallContext,
+  { client }: Pick<CallContext, "client">,
   idOrName: string,
   backend: { readonly name: string; find(id: string): T | undefined },
 ): Promise<T> {

@@ -12,9 +12,9 @@ const EXTENSION = ".json";
 export class StateFiles<T> {
   readonly #folder: string;
   readonly #schema: z.ZodType<T>;
-  readonly #log: Logger;
+  readonly #log: Pick<Logger, "warn">;
 
-  constructor(folder: string, schema: z.ZodType<T>, log: Logger) {
+  constructor(folder: string, schema: z.ZodType<T>, log: Pick<Logger, "warn">) {
     this.#folder = folder;
     this.#schema = schema;
     this.#log = log;

@@ -1,24 +1,21 @@
-import { constants } from "node:os";
 import type { Actor } from "../access/principal.js";
 import { requireCapability } from "../api/capabilities.js";
 import { deferred, within } from "../api/deadline.js";
 import { AgentdError, messageOf } from "../api/errors.js";
 import { encodeKey } from "../api/keys.js";
-import { suggest } from "../api/nearest.js";
 import type { Size } from "../api/size.js";
 import { type Health, healthSchema, type Input, type ScreenText } from "../api/terminal.js";
 import type { Process } from "../plugin/backend.js";
 import type { TextOptions } from "../terminal/emulator/emulator.js";
 import { isTyped } from "../terminal/relay/reply-filter.js";
 import type { ProcessLink } from "./link/process-link.js";
-import { signalNumbered } from "./link/signal-names.js";
+import { parseSignal } from "./link/signal-names.js";
 import type { Session } from "./session.js";
 
 /** How long input waits to be taken before it is left in the queue. */
 const INPUT_MS = 2000;
 /** How long after `stop` a backend has to report the exit. */
 const EXIT_MS = 2000;
-const SIGNALS = Object.keys(constants.signals);
 
 /** Throws the 409 for a session that is not running. */
 export function linkOf({ link, record }: Session): ProcessLink {
@@ -105,28 +102,13 @@ export async function resize(session: Session, { cols, rows }: Size): Promise<vo
   await link.call("resize the terminal", (process) => process.resize?.(cols, rows));
 }
 
-function isSignal(name: string): name is NodeJS.Signals {
-  return SIGNALS.includes(name);
-}
-
-/** Takes `SIGINT`, `int` or `2`. */
 export async function sendSignal(
   session: Session,
   given: string | number,
   by: Actor,
   commit: () => void,
 ): Promise<void> {
-  const name =
-    signalNumbered(given) ??
-    String(given)
-      .trim()
-      .toUpperCase()
-      .replace(/^(SIG)?/, "SIG");
-  if (!isSignal(name)) {
-    throw new AgentdError("invalid_request", `unknown signal ${JSON.stringify(given)}`, {
-      hint: suggest(name, SIGNALS, "Known"),
-    });
-  }
+  const name = parseSignal(given);
   await session.located;
   const link = linkWith(session, "signal", "send signals");
   commit();

@@ -1,6 +1,6 @@
 import type { Actor } from "../access/principal.js";
 import { AgentdError } from "../api/errors.js";
-import type { ServerFrame } from "../api/terminal.js";
+import type { ServerFrame } from "../api/frames.js";
 import type { SessionRecord } from "../store/session-store.js";
 import type { Session } from "./session.js";
 

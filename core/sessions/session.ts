@@ -1,10 +1,10 @@
 import { rm } from "node:fs/promises";
 import type { Capabilities } from "../api/capabilities.js";
 import { deferred } from "../api/deadline.js";
+import type { ServerFrame } from "../api/frames.js";
 import type { DaemonEvent, Json, NewLogEntry } from "../api/history.js";
 import type { SessionInfo } from "../api/session.js";
 import { type Size, sameSize } from "../api/size.js";
-import type { ServerFrame } from "../api/terminal.js";
 import type { Exit, Process } from "../plugin/backend.js";
 import { type SessionRecord, type StoredSession, shownOf } from "../store/session-store.js";
 import type { Terminal } from "../terminal/terminal.js";

@@ -1,5 +1,6 @@
+import type { ServerFrame } from "../api/frames.js";
 import { type Size, sameSize } from "../api/size.js";
-import type { ScreenText, ServerFrame } from "../api/terminal.js";
+import type { ScreenText } from "../api/terminal.js";
 import type { Logger } from "../plugin/plugin.js";
 import type { Change } from "./change.js";
 import type { InputState, Snapshot, TextOptions } from "./emulator/emulator.js";

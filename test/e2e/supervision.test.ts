@@ -140,7 +140,7 @@ test("exec prints a command's output and exits with its status; tokens are made,
   const env = {
     AGENTD_TOKEN: await user.ok(["token", "create", "--role", "agent", "--name", "ci", "--session", "web"]),
   };
-  expect(await user.ok(["token", "ls"])).toMatch(/ci +agent +never +all +web, its own/);
+  expect(await user.ok(["token", "ls"])).toMatch(/ci +agent +never +all +all +web, its own/);
   const asking = user.launch(["exec", "web", "touch x"], { env });
   await expect.poll(() => asking.result.stderr).toContain("waiting for approval");
   await user.ok(["deny", /approval (\w+)/.exec(asking.result.stderr)[1], "-r", "no"]);

@@ -11,6 +11,13 @@ test("the lockfile names no registry", () => {
   expect(locked.filter(({ resolved }) => resolved)).toEqual([]);
 });
 
+test("zod and Hono, which plugins get from agentd/plugin, are at the promised major versions", () => {
+  expect(manifest.dependencies).toMatchObject({
+    zod: expect.stringMatching(/^\^4\./),
+    hono: expect.stringMatching(/^\^4\./),
+  });
+});
+
 // .ci/prepare says why.
 test("each optional package that is for one system, or compiles, is repeated as agentd's own", () => {
   const fallible = locked.filter(

@@ -1,29 +1,24 @@
-import { readFileSync } from "node:fs";
-import { join } from "node:path";
 import { expect, test } from "vitest";
 import { jsonSchemaOf } from "../../core/api/validation.js";
 import * as docker from "../../plugins/docker/options.js";
 import * as broker from "../../plugins/git-broker/options.js";
+import * as inProcess from "../../plugins/in-process/options.js";
+import * as iterm2 from "../../plugins/iterm2/options.js";
 import * as kubernetes from "../../plugins/kubernetes/options.js";
+import * as pty from "../../plugins/pty/options.js";
 import * as ssh from "../../plugins/ssh/options.js";
+import * as tmux from "../../plugins/tmux/options.js";
 import * as worktree from "../../plugins/worktree/options.js";
-import { ROOT } from "../support/scratch.js";
+import { tablesOf } from "../surface/manual.js";
 
 const quotedIn = (cell: string) => [...cell.matchAll(/`(.+?)`/g)].map(([, word]) => word);
 
 /** Each key that a page's table names in its first column, with its second column. */
-function tableOf(page: string, header: string) {
-  const blocks = readFileSync(join(ROOT, "docs", page), "utf8").split("\n\n");
-  const rows = blocks
-    .find((block) => block.startsWith(`| ${header} |`))
-    .trim()
-    .split("\n")
-    .slice(2);
+function tableOf(page: string, header: string, nth: number) {
   return new Map(
-    rows.flatMap((row) => {
-      const [, keys, second] = row.split("|");
-      return quotedIn(keys).map((key) => [key, second.trim().replaceAll("`", "")]);
-    }),
+    tablesOf(`docs/${page}`, header)[nth].flatMap(([keys, second]) =>
+      quotedIn(keys).map((key) => [key, second.replaceAll("`", "")]),
+    ),
   );
 }
 
@@ -42,6 +37,10 @@ function keysOf(schema, whole: string[], prefix = "") {
 const entryOf = (schema, key: string) => jsonSchemaOf(schema).properties[key].additionalProperties;
 
 test.each([
+  ["backends.md", "option", jsonSchemaOf(pty.optionsSchema), []],
+  ["backends.md", "option", jsonSchemaOf(tmux.optionsSchema), [], 1],
+  ["teams.md", "option", jsonSchemaOf(iterm2.optionsSchema), []],
+  ["in-process.md", "option", jsonSchemaOf(inProcess.optionsSchema), []],
   ["docker.md", "option", jsonSchemaOf(docker.optionsSchema), []],
   ["docker.md", "session option", jsonSchemaOf(docker.sessionOptionsSchema), []],
   ["ssh.md", "option", jsonSchemaOf(ssh.optionsSchema), []],
@@ -56,8 +55,8 @@ test.each([
   ["worktrees.md", "setting", jsonSchemaOf(worktree.settingsSchema), []],
 ])(
   "in %s, the table of each %s has exactly the schema's keys, and its defaults",
-  (page, header, schema, whole) => {
-    const table = tableOf(page, header);
+  (page, header, schema, whole, nth = 0) => {
+    const table = tableOf(page, header, nth);
     const keys = keysOf(schema, whole);
     expect([...table.keys()].sort()).toEqual(keys.map(([key]) => key).sort());
     if (!["option", "host option"].includes(header)) return;

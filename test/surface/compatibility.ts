@@ -75,7 +75,7 @@ export class Comparison {
     for (const name of new Set([...old.keys(), ...now.keys()])) {
       const [was, is] = [old.get(name), now.get(name)];
       const direction = (was ?? is)?.isReversed ? REVERSED[outer] : outer;
-      const place = /^\w/.test(name) ? `${at}.${name}` : at + name;
+      const place = /^[\w$-]/.test(name) ? `${at}.${name}` : at + name;
       if (!is) this.breaks.push(`${place} is gone`);
       else if (direction === "given" && !is.isOptional && (!was || was.isOptional))
         this.breaks.push(`${place} is now required`);

@@ -12,23 +12,23 @@ export const PAGES = [
 
 export const read = (page: string) => readFileSync(join(ROOT, page), "utf8");
 
-/** The rows of the table whose header starts with this cell. */
-export function rowsOf(page: string, header: string) {
-  const table = read(page)
+/** The rows of each table whose header starts with this cell, as they are written. */
+export function tablesOf(page: string, header: string) {
+  const tables = read(page)
     .split("\n\n")
-    .find((block) => block.startsWith(`| ${header} |`));
-  if (!table) throw new Error(`${page} has no table that starts with "${header}"`);
-  return table
-    .trim()
-    .split("\n")
-    .slice(2)
-    .map((row) =>
-      row
-        .split(/(?<!\\)\|/)
-        .slice(1, -1)
-        .map((cell) => cell.trim().replaceAll("`", "")),
-    );
+    .filter((block) => block.startsWith(`| ${header} |`));
+  if (tables.length === 0) throw new Error(`${page} has no table that starts with "${header}"`);
+  const cellsOf = (row: string) =>
+    row
+      .split(/(?<!\\)\|/)
+      .slice(1, -1)
+      .map((cell) => cell.trim());
+  return tables.map((table) => table.trim().split("\n").slice(2).map(cellsOf));
 }
+
+/** The rows of the first such table, without backquotes. */
+export const rowsOf = (page: string, header: string) =>
+  tablesOf(page, header)[0].map((row) => row.map((cell) => cell.replaceAll("`", "")));
 
 export const firstColumn = (page: string, header: string) => rowsOf(page, header).map(([first]) => first);
 

@@ -5,6 +5,7 @@ import { sharedDaemon } from "../support/daemon.js";
 import { ROOT } from "../support/scratch.js";
 import { COMPILER_MS, project, withCompiler } from "./compiler.js";
 import { type Declarations, publishedDeclarations } from "./declarations.js";
+import { faultsIn, manualsPrograms } from "./programs.js";
 import { typeBreaks } from "./type-breaks.js";
 import { EVERY_PLUGIN, type Wire, wireOf } from "./wire.js";
 import { wireBreaks } from "./wire-breaks.js";
@@ -34,6 +35,12 @@ describe("the snapshot, which `npm run surface` writes anew,", () => {
     await expect(types.text).toMatchFileSnapshot(join(SNAPSHOTS, "current/types.d.ts"));
   });
 
+  test("has the manual's examples", async () => {
+    await expect(`${readable(manualsPrograms())}\n`).toMatchFileSnapshot(
+      join(SNAPSHOTS, "current/programs.json"),
+    );
+  });
+
   test.each(["openapi", "extras"] as const)("has %s.json", async (part) => {
     await expect(`${readable(wire[part])}\n`).toMatchFileSnapshot(join(SNAPSHOTS, `current/${part}.json`));
   });
@@ -51,6 +58,7 @@ test("there is a release to keep faith with", () => {
 
 describe.each(RELEASES)("a program that was written for %s", (release) => {
   const frozen = (name: string) => join(SNAPSHOTS, release, name);
+  const parsed = (name: string) => JSON.parse(readFileSync(frozen(name), "utf8"));
 
   test("still compiles", { timeout: COMPILER_MS }, () => {
     const now = join(project({ "types.d.ts": types.text }), "types.d.ts");
@@ -61,10 +69,12 @@ describe.each(RELEASES)("a program that was written for %s", (release) => {
     });
   });
 
-  test("is still served", () => {
-    const [openapi, extras] = ["openapi.json", "extras.json"].map((name) =>
-      JSON.parse(readFileSync(frozen(name), "utf8")),
-    );
-    expect(wireBreaks({ openapi, extras }, wire)).toEqual([]);
+  // The comparison of types does not see into generics, or into zod's and Hono's.
+  test("from its manual still compiles", { timeout: COMPILER_MS }, () => {
+    expect(faultsIn(parsed("programs.json"))).toEqual([]);
+  });
+
+  test("is still served, and its config and command lines are still taken", () => {
+    expect(wireBreaks({ openapi: parsed("openapi.json"), extras: parsed("extras.json") }, wire)).toEqual([]);
   });
 });

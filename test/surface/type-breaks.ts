@@ -4,8 +4,8 @@ import { type Compiler, isExperimental, resolved } from "./compiler.js";
 
 /** What users write, though no exported function takes it. */
 const GIVEN_BY_USERS = ["ClientFrame", "InProcessAgent"];
-/** What users never make, though an exported function takes it. */
-const MADE_BY_AGENTD = ["Client", "AgentScreen"];
+/** What users only pass on and never make, though an exported function takes it. */
+const MADE_BY_AGENTD = ["Client", "AgentScreen", "AgentMessage", "Launch", "Sink"];
 
 /** Reads the types of one snapshot as shapes. */
 class TypeShapes {

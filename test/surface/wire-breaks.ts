@@ -85,6 +85,9 @@ function operationShape(operation, shapeOf: (schema: object) => Shape): Shape {
   return objectOf(members);
 }
 
+const inputsOf = (schemas: Record<string, object>) =>
+  tableOf(schemas, (schema) => schemaShapes(schema)(schema), true);
+
 function partsOf({ openapi, extras }: Wire): Record<string, Shape> {
   const shapeOf = schemaShapes(openapi);
   const { schemas } = openapi.components;
@@ -99,7 +102,9 @@ function partsOf({ openapi, extras }: Wire): Record<string, Shape> {
     errors: tableOf({ ...schemas.Error["x-codes"], ...extras.plugin_errors }, exactly),
     endpoints: tableOf(extras.plugin_endpoints, exactly),
     metrics: tableOf(extras.metrics, exactly),
-    tools: tableOf(extras.mcp_tools, (schema) => schemaShapes(schema)(schema), true),
+    tools: inputsOf(extras.mcp_tools),
+    config: inputsOf(extras.config),
+    commands: inputsOf(extras.commands),
   };
 }
 

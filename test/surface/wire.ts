@@ -1,9 +1,10 @@
 import { BUILT_INS } from "../../config/built-ins.js";
 import { connectModel, overHttp } from "../plugins/mcp/model.js";
 import type { TestDaemon } from "../support/daemon.js";
+import { commandSchemas, configSchemas } from "./inputs.js";
 import { rowsOf } from "./manual.js";
 
-/** What a daemon serves: its OpenAPI document, and the names that are not in that. */
+/** What agentd takes and gives: its OpenAPI document, and what is not in that. */
 export type Wire = Awaited<ReturnType<typeof wireOf>>;
 
 /** A config with every built-in plugin. */
@@ -64,6 +65,8 @@ export async function wireOf(daemon: TestDaemon) {
       ),
       metrics: await metricsOf(daemon),
       mcp_tools: withoutWording(await toolsOf(daemon)),
+      config: withoutWording(await configSchemas()),
+      commands: commandSchemas(),
     },
   };
 }

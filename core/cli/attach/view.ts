@@ -1,7 +1,7 @@
 import { requireCapability } from "../../api/capabilities.js";
 import { within } from "../../api/deadline.js";
 import { AgentdError } from "../../api/errors.js";
-import type { Client, Ending, SessionInfo } from "../../client/index.js";
+import type { Client, Exit, SessionInfo } from "../../client/index.js";
 import { statusOf } from "../exit-status.js";
 import { note, referTo, warn, warningsGiven } from "../output.js";
 import type { DetachKey } from "./detach-key.js";
@@ -11,7 +11,7 @@ import { viewInTerminal } from "./terminal-view.js";
 const OFFER_MS = 1000;
 
 /** The session ended; or this viewer left, perhaps because of a signal. */
-export type Outcome = { ending: Ending } | { ending?: undefined; signal?: number };
+export type Outcome = { ending: Exit } | { ending?: undefined; signal?: number };
 
 export interface ViewOptions {
   readonly readonly?: boolean;

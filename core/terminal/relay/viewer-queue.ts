@@ -1,4 +1,4 @@
-import type { ServerFrame } from "../../api/terminal.js";
+import type { ServerFrame } from "../../api/frames.js";
 import type { Snapshot } from "../emulator/emulator.js";
 
 /** Holds a snapshot's place in the stream while the screen thread makes it. */

@@ -1,5 +1,5 @@
 import { AgentdError, isAgentdError, messageOf } from "../../api/errors.js";
-import type { ServerFrame } from "../../api/terminal.js";
+import type { ServerFrame } from "../../api/frames.js";
 import type { Snapshot } from "../emulator/emulator.js";
 import { AckWindow, WIDEST_WINDOW } from "./ack-window.js";
 import { CatchUp } from "./catch-up.js";

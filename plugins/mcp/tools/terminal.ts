@@ -12,7 +12,7 @@ const SETTLED = { idle_ms: 250, timeout_ms: 2000 };
 /** The input has been sent by now, so a failure here must not read as if it should be sent again. */
 async function screenAfterInput(id: string, { client, signal }: Call): Promise<string> {
   try {
-    const { session } = await client.sessions.wait(id, SETTLED, signal);
+    const { session } = await client.sessions.wait(id, SETTLED, { signal });
     return paragraphs(
       reportSession(session),
       reportScreen(await client.sessions.screen(id), { session: id }),

@@ -78,7 +78,7 @@ export const wait = defineTool({
   }),
   async run({ session, scrollback, wait_ms: timeout_ms, ...given }, { client, signal }) {
     const [condition, words] = goalOf(given);
-    const result = await client.sessions.wait(session, { ...condition, scrollback, timeout_ms }, signal);
+    const result = await client.sessions.wait(session, { ...condition, scrollback, timeout_ms }, { signal });
     const { id, state, capabilities } = result.session;
     const hasScreen = state === "running" || (state !== "starting" && capabilities.terminal_streaming);
     return paragraphs(

@@ -44,7 +44,7 @@ async function reconnects(daemon: Daemon, backend: string): Promise<Activity> {
     const { signal } = leaving;
     const calls = Promise.allSettled([
       daemon.client.events({ session: id, signal }).next(),
-      daemon.client.sessions.wait(id, { text: "never shown" }, signal),
+      daemon.client.sessions.wait(id, { text: "never shown" }, { signal }),
     ]);
     scope.onClose(() => {
       leaving.abort();

@@ -6,10 +6,8 @@ import { describe, expect, test } from "vitest";
 import { buildProgram } from "../../../core/cli/program.js";
 import { newUser } from "../../support/cli.js";
 import { ROOT } from "../../support/scratch.js";
+import { pathOf, withInner } from "../../surface/inputs.js";
 
-const withInner = (command: Command): Command[] => [command, ...command.commands.flatMap(withInner)];
-const pathOf = (command: Command): string =>
-  command.parent ? `${pathOf(command.parent)} ${command.name()}` : command.name();
 const COMMANDS = withInner(buildProgram());
 
 function helpOf(command: Command) {
@@ -79,20 +77,6 @@ test("the commands in the manual's shell examples are accepted", () => {
   expect(
     lines.map((line) => [line, outcomeOf(line)]).filter(([, outcome]) => !/^agentd/.test(outcome)),
   ).toEqual([]);
-});
-
-/** Scripts depend on these. `npx vitest run definitions --update` takes an addition; a removal breaks them. */
-test("the commands and their options are the released ones", async () => {
-  const choicesOf = ({ argChoices }) => (argChoices ? ` (${argChoices.join(", ")})` : "");
-  const lines = COMMANDS.flatMap((command) => [
-    pathOf(command),
-    ...command.registeredArguments.map((argument) => {
-      const name = `${argument.name()}${argument.variadic ? "..." : ""}`;
-      return `  ${argument.required ? `<${name}>` : `[${name}]`}${choicesOf(argument)}`;
-    }),
-    ...command.options.map((option) => `  ${option.flags}${choicesOf(option)}`).sort(),
-  ]);
-  await expect(`${lines.join("\n")}\n`).toMatchFileSnapshot("definitions.txt");
 });
 
 test("an option has the same short form in every command, and every time takes a unit", () => {

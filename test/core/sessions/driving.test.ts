@@ -1,3 +1,4 @@
+import { constants } from "node:os";
 import { describe, expect, test } from "vitest";
 import { sharedDaemon } from "../../support/daemon.js";
 import { BACKENDS } from "../../support/programs.js";
@@ -30,6 +31,16 @@ describe.each(BACKENDS)("driving a session on %s", (backend) => {
     });
     await daemon.sessions.input(id, { text: "yes" });
     expect(await daemon.sees(id, "yes")).toBe("yes");
+  });
+
+  test("a signal's number is taken only where Linux and macOS agree on it", async () => {
+    const { id } = await daemon.sh("exec cat");
+    await expect(daemon.sessions.signal(id, `${constants.signals.SIGUSR1}`)).rejects.toMatchObject({
+      status: 400,
+      hint: expect.stringContaining("SIGUSR1"),
+    });
+    await daemon.sessions.signal(id, "15");
+    expect((await daemon.sessions.wait(id, { exit: true })).session.exit.signal).toBe("SIGTERM");
   });
 
   test.each(["a key", "a signal"])(

@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { declarationSchema } from "../../../plugins/coding-agents/options.js";
 import { sharedDaemon, startDaemon } from "../../support/daemon.js";
-import { rowsOf } from "../doc-tables.js";
+import { tablesOf } from "../../surface/manual.js";
 
 const CHAT = `trap 'echo stopped' INT; echo "args: $*"
 while printf 'you> '; read -r line; do
@@ -77,6 +77,8 @@ test.each([
 });
 
 test("the manual's tables have every option of an agent", () => {
-  const documented = rowsOf("docs/agent-adapters.md", "option").flatMap(([names]) => names.match(/\w+/g));
+  const documented = tablesOf("docs/agent-adapters.md", "option")
+    .flat()
+    .flatMap(([names]) => names.match(/\w+/g));
   expect(documented.sort()).toEqual(Object.keys(declarationSchema.shape).sort());
 });

@@ -1,7 +1,7 @@
 import type { Tool } from "@modelcontextprotocol/sdk/types.js";
 import { beforeAll, expect, test } from "vitest";
 import { sharedDaemon } from "../../support/daemon.js";
-import { rowsOf } from "../doc-tables.js";
+import { tablesOf } from "../../surface/manual.js";
 import { connectModel, overHttp } from "./model.js";
 
 const daemon = sharedDaemon({ backend: "pty" });
@@ -25,10 +25,9 @@ test("the tools' names and inputs are those that were released", async () => {
 });
 
 test("the manual's tables have every tool and argument, with those that are required in bold", () => {
-  const documented = rowsOf("docs/mcp.md", "tool").map(([name, listed]) => [
-    name,
-    (listed.match(/(\*\*)?`\w+`/g) ?? []).sort(),
-  ]);
+  const documented = tablesOf("docs/mcp.md", "tool")
+    .flat()
+    .map(([name, listed]) => [name, (listed.match(/(\*\*)?`\w+`/g) ?? []).sort()]);
   const served = tools.map(({ name, inputSchema: { properties, required = [] } }) => [
     `\`${name}\``,
     Object.keys(properties)

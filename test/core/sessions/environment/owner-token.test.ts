@@ -1,9 +1,9 @@
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, onTestFinished, test, vi } from "vitest";
-import { startPuppet, withPuppets } from "../../support/agents/puppet.js";
-import { startDaemon } from "../../support/daemon.js";
-import { scratch } from "../../support/scratch.js";
+import { startPuppet, withPuppets } from "../../../support/agents/puppet.js";
+import { startDaemon } from "../../../support/daemon.js";
+import { scratch } from "../../../support/scratch.js";
 
 /** A daemon whose own variables have its owner token, under the name given. */
 async function daemonWithTokenIn(name: string, config: object) {

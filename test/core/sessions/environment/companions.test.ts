@@ -2,10 +2,10 @@ import { realpathSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { type Plugin, type Prepare, z } from "agentd/plugin";
 import { describe, expect, test } from "vitest";
-import { startDaemon } from "../../support/daemon.js";
-import { variablesOf } from "../../support/environments.js";
-import { scratch } from "../../support/scratch.js";
-import { scriptedBackend } from "../../support/scripted-backend.js";
+import { startDaemon } from "../../../support/daemon.js";
+import { variablesOf } from "../../../support/environments.js";
+import { scratch } from "../../../support/scratch.js";
+import { scriptedBackend } from "../../../support/scripted-backend.js";
 
 const { PATH } = process.env;
 const stepOf = (prepare: Prepare) => ({

@@ -2,11 +2,11 @@ import { execFileSync } from "node:child_process";
 import { homedir } from "node:os";
 import { join } from "node:path";
 import { describe, expect, test, vi } from "vitest";
-import { startPuppet, withPuppets } from "../../support/agents/puppet.js";
-import { startDaemon } from "../../support/daemon.js";
-import { filesWith, variablesOf } from "../../support/environments.js";
-import { has } from "../../support/programs.js";
-import { scratch } from "../../support/scratch.js";
+import { startPuppet, withPuppets } from "../../../support/agents/puppet.js";
+import { startDaemon } from "../../../support/daemon.js";
+import { filesWith, variablesOf } from "../../../support/environments.js";
+import { has } from "../../../support/programs.js";
+import { scratch } from "../../../support/scratch.js";
 
 const PTY = { plugins: { pty: {} } };
 const { PATH } = process.env;

@@ -2,7 +2,7 @@
 import { execFileSync } from "node:child_process";
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { parseEnvFile } from "../../../core/sessions/environment/env-file.js";
+import { parseEnvFile } from "../../../../core/sessions/environment/env-file.js";
 
 test.each([
   ["A=1\r\nB=2\r\n", { A: "1", B: "2" }],
