@@ -18,8 +18,10 @@ const DEAF_SINK: Sink = {
 /** Stops the processes of sessions that were ended while their backend was out of reach. */
 @injectable()
 export class Reaper {
-  /** For each backend that is being worked on, the latest attempt. */
   readonly #busy = new Map<string, Promise<void>>();
+  /** Busy backends on which more was abandoned after the attempt began. */
+  readonly #stale = new Set<string>();
+  readonly #retries = new Map<string, NodeJS.Timeout>();
   #isClosed = false;
 
   constructor(
@@ -30,23 +32,27 @@ export class Reaper {
 
   /** Starts on a backend's abandoned processes, and keeps trying until none is left. */
   reap(backend: string): void {
-    if (this.#isClosed || this.#busy.has(backend) || this.store.abandoned(backend).length === 0) return;
-    const again = (): void => {
-      this.#busy.delete(backend);
-      this.reap(backend);
-    };
-    const attempt = this.#attempt(backend)
-      .catch((error: unknown) =>
-        this.log.debug({ backend, reason: messageOf(error) }, "a process is still to be stopped"),
-      )
-      .then(() => void setTimeout(again, RETRY_MS).unref());
-    this.#busy.set(backend, attempt);
+    if (this.#isClosed || this.store.abandoned(backend).length === 0) return;
+    if (this.#busy.has(backend)) this.#stale.add(backend);
+    else this.#busy.set(backend, this.#work(backend));
   }
 
   /** Lets the attempts under way finish. */
   async close(): Promise<void> {
     this.#isClosed = true;
     await Promise.all(this.#busy.values());
+  }
+
+  async #work(backend: string): Promise<void> {
+    clearTimeout(this.#retries.get(backend));
+    try {
+      do await this.#attempt(backend);
+      while (this.#stale.delete(backend));
+    } catch (error) {
+      this.log.debug({ backend, reason: messageOf(error) }, "a process is still to be stopped");
+    }
+    this.#busy.delete(backend);
+    this.#retries.set(backend, setTimeout(() => this.reap(backend), RETRY_MS).unref());
   }
 
   async #attempt(name: string): Promise<void> {

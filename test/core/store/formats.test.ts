@@ -1,5 +1,6 @@
 import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { listProcesses } from "agentd/plugin";
 import Sqlite from "libsql";
 import { describe, expect, test } from "vitest";
 import { startPuppet, withPuppets } from "../../support/agents/puppet.js";
@@ -48,6 +49,7 @@ describe.each(BACKENDS)("a live session on %s", (backend) => {
     await expect.poll(() => second.sessions.list()).toMatchObject([waiting, waiting]);
     for (const { id } of [puppet, shell]) expect((await second.sessions.stop(id)).state).toBe("exited");
     await second.close();
+    for (const { id } of [puppet, shell]) expect(await listProcesses({ session: id })).toEqual([]);
     expect(paths.map((path) => readFileSync(path, "utf8"))).toEqual(Array(2).fill('{"format":99}'));
   });
 
