@@ -2,7 +2,6 @@ import "reflect-metadata";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import type { ResolvedConfig } from "../../config/resolve.js";
-import { DEFAULT_PORT } from "../../config/schema.js";
 import { checkToken, ensureOwnerToken } from "../access/owner-token.js";
 import { Conversations } from "../agents/conversations.js";
 import { Notifier } from "../agents/notifier.js";
@@ -28,11 +27,13 @@ import {
   writeDaemonRecord,
 } from "../store/daemon-record.js";
 import { Database } from "../store/database.js";
+import { SessionStore } from "../store/session-store.js";
 import { lockStateFolder } from "../store/state-lock.js";
 import { ScreenThread } from "../terminal/screen/screen-thread.js";
 import { createContainer, observerOf, provide } from "./container.js";
 import { createLogger, type LogDestination, toStandardError } from "./logger.js";
 import { loadPlugins } from "./plugins.js";
+import { portsFor } from "./ports.js";
 
 const CLI = [process.execPath, fileURLToPath(new URL("../cli/main.js", import.meta.url))];
 
@@ -60,18 +61,6 @@ export interface Boot {
   readonly token?: string;
   readonly logTo?: LogDestination;
   readonly invocation?: Invocation;
-}
-
-/**
- * Where any port will do, the last one is tried first, as sessions and clients still have it. A daemon
- * that a client started takes any port rather than fail, unless one is configured.
- */
-function portsFor({ settings }: ResolvedConfig, { stateDir, invocation }: Boot): number[] {
-  const { port } = settings.server;
-  const last = Number(new URL(readLastDaemonRecord(stateDir)?.url ?? "http://none").port);
-  if (port === 0) return [last, 0];
-  if (port !== undefined || !invocation?.implicit) return [port ?? DEFAULT_PORT];
-  return [last || DEFAULT_PORT, DEFAULT_PORT, 0];
 }
 
 /** A daemon that a client starts may not have the last one's config, whose retention it must then not override. */
@@ -109,9 +98,15 @@ async function assemble(
   // The port is taken before any plugin runs, so that a clash disturbs nothing.
   const listener = new Listener(config, log);
   cleanups.add(() => listener.close());
-  const address = { url: await listener.listen(portsFor(config, boot)), certificate: config.tls?.cert };
-
   const services = createContainer(database);
+  const ports = portsFor({
+    configured: config.settings.server.port,
+    last: Number(new URL(readLastDaemonRecord(stateDir)?.url ?? "http://none").port),
+    isImplicit: Boolean(invocation?.implicit),
+    hasLiveSessions: services.resolve(SessionStore).hasLive(),
+  });
+  const address = { url: await listener.listen(ports), certificate: config.tls?.cert };
+
   provide(services, {
     settings: config.settings,
     stateDir,

@@ -61,6 +61,11 @@ export class SessionStore {
       }));
   }
 
+  hasLive(): boolean {
+    const live = "SELECT 1 FROM sessions WHERE json_valid(record) AND record ->> 'state' != 'exited' LIMIT 1";
+    return this.db.read(live).length > 0;
+  }
+
   save({ record, handle }: StoredSession): void {
     this.db.write(
       "INSERT INTO sessions VALUES (?, ?, ?) ON CONFLICT DO UPDATE SET record = excluded.record, handle = excluded.handle",
