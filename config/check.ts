@@ -5,7 +5,7 @@ import { PREFERRED_BACKENDS } from "./built-ins.js";
 import type { SourcedMistake } from "./mistakes.js";
 import { type ConfiguredPlugin, mayBeBackend } from "./plugins.js";
 import { readConfigFile } from "./read.js";
-import { type ConfigOrigin, examineConfig, matchName } from "./resolve.js";
+import { type ConfigOrigin, examineConfig, hintForBackend, matchName } from "./resolve.js";
 
 /** What `checkConfig` found. */
 export interface ConfigCheck {
@@ -44,7 +44,7 @@ function notABackend(plugins: readonly ConfiguredPlugin[], name: unknown, path: 
   const backends = [...plugins.filter(mayBeBackend).map((entry) => entry.name), "auto"];
   if (typeof name !== "string" || matchName(name, backends)) return [];
   return [
-    { path, message: `"${name}" is not a configured backend`, hint: suggest(name, backends, "Configured") },
+    { path, message: `"${name}" is not a configured backend`, hint: hintForBackend(name, backends, plugins) },
   ];
 }
 

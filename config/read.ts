@@ -21,11 +21,7 @@ export async function readConfigFile(file: string): Promise<Record<string, unkno
     if (text.trim()) value = extension === ".json" ? parseJson(text) : await evaluate(text, file);
   } catch (cause) {
     const [summary = ""] = messageOf(cause).split("\nRequire stack:");
-    const hint =
-      extension === ".json"
-        ? "JSON needs plain double quotes, and allows no comments or trailing commas. A .ts config allows them."
-        : "Fix that, then try again.";
-    throw refuse(summary.replace(/\s*\n\s*/g, " "), hint, cause);
+    throw refuse(summary.replace(/\s*\n\s*/g, " "), hintFor(extension, summary), cause);
   }
   if (!isRecord(value)) {
     throw refuse(
@@ -34,6 +30,14 @@ export async function readConfigFile(file: string): Promise<Record<string, unkno
     );
   }
   return value;
+}
+
+function hintFor(extension: string, fault: string): string {
+  if (extension === ".json")
+    return "JSON needs plain double quotes, and allows no comments or trailing commas. A .ts config allows them.";
+  return fault.startsWith("defineConfig is not defined")
+    ? "Import it from agentd/config, or export a plain object."
+    : "Fix that, then try again.";
 }
 
 function parseJson(text: string): unknown {

@@ -5,7 +5,7 @@ import { createSecureContext } from "node:tls";
 import { messageOf } from "../core/api/errors.js";
 import { suggest } from "../core/api/nearest.js";
 import { check, isRecord, type Mistake } from "../core/api/validation.js";
-import { DEFAULT_PLUGINS } from "./built-ins.js";
+import { BUILT_INS, DEFAULT_PLUGINS } from "./built-ins.js";
 import type { Environment } from "./folders.js";
 import { configError, type SourcedMistake } from "./mistakes.js";
 import { type Flags, readOverrides, type Sourced } from "./overrides.js";
@@ -82,7 +82,7 @@ export async function examineConfig(
   if (chosen && !backend) {
     const message = `backend "${chosen.value}" is not configured`;
     const backends = plugins.filter(({ plugin }) => !plugin || plugin.capabilities).map(({ name }) => name);
-    const hint = suggest(chosen.value, [...backends, "auto"], "Configured");
+    const hint = hintForBackend(chosen.value, [...backends, "auto"], plugins);
     elsewhere.push({ path: overrides.backend ? [] : ["backend"], message, hint, source: chosen.source });
   }
 
@@ -141,4 +141,16 @@ async function readTls(
     mistakes.push({ path: ["server", "tls"], message: messageOf(error), hint });
     return undefined;
   }
+}
+
+/** What to do about a backend's name that is not among the `configured`. */
+export function hintForBackend(
+  wanted: string,
+  configured: readonly string[],
+  plugins: readonly { name: string }[],
+): string {
+  const name = wanted.toLowerCase();
+  return BUILT_INS.includes(name) && !plugins.some((plugin) => plugin.name === name)
+    ? "It is built in: list it under plugins in the config (`agentd init` writes one), and run `agentd restart`."
+    : suggest(wanted, configured, "Configured");
 }

@@ -59,7 +59,12 @@ export const configSchema = z.strictObject({
       behindProxy: z.boolean().default(false),
     })
     .prefault({}),
-  plugins: z.record(pluginNameSchema, pluginEntrySchema).optional(),
+  plugins: z
+    .record(pluginNameSchema, pluginEntrySchema, {
+      error: ({ code }) =>
+        code === "invalid_type" ? "expected an object with a key for each, such as { pty: {} }" : undefined,
+    })
+    .optional(),
   policy: z
     .strictObject({
       level: securityLevelSchema.default("standard"),

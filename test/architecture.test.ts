@@ -110,9 +110,7 @@ describe("the layout", () => {
     const tracked = execFileSync("git", ["ls-files"], { cwd: ROOT, encoding: "utf8" }).trim().split("\n");
     const settings = /^(\.|(biome|knip|tsconfig.*|package-lock)\.jsonc?$|(rolldown|vitest.*)\.config\.ts$)/;
     const top = new Set(tracked.map((path) => path.split("/")[0]).filter((name) => !settings.test(name)));
-    expect([...top].join(" ")).toBe(
-      "LICENSE README.md agentd.config.ts config core docs package.json plugins test",
-    );
+    expect([...top].join(" ")).toBe("LICENSE README.md config core docs package.json plugins test");
   });
 
   test("has the layers that the manual lists, in that order", () => {

@@ -74,7 +74,7 @@ export class Adapters {
     const advice =
       names.length > 0
         ? suggest(wanted, names, "Configured")
-        : "List a plugin that brings agents in the config's plugins.";
+        : "The config's plugins bring no agents. `agentd init --print` shows the one that does.";
     throw new AgentdError("unknown_agent", `agent "${wanted}" is not configured`, {
       hint: advice + failed.join(""),
     });

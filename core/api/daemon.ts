@@ -14,6 +14,7 @@ export const pluginSchema = z.object({
   detail: z.string().optional().describe("What its probe found, such as a version."),
   capabilities: capabilitiesSchema.optional().describe("Backends only."),
   local: z.boolean().optional().describe("True for a backend whose sessions run on the daemon's machine."),
+  home: z.string().optional().describe("The path of its console for people, if it has one."),
   routes: z.array(z.object({ method: z.string(), path: z.string(), access })),
   streams: z.array(z.object({ path: z.string(), access })),
 });

@@ -2,7 +2,7 @@
 import { closeSync } from "node:fs";
 import { isatty } from "node:tty";
 import { errnoOf, isAgentdError } from "../api/errors.js";
-import { printError } from "./output.js";
+import { note, printError } from "./output.js";
 import { buildProgram } from "./program.js";
 
 /** As a shell reports a command that it cannot find. */
@@ -20,6 +20,8 @@ try {
   await buildProgram(process.argv[2]).parseAsync();
 } catch (error) {
   printError(error);
+  if (isAgentdError(error) && error.code === "forbidden" && process.env.AGENTD_SESSION)
+    note("inside a session, this command acts as its agent. Detach, or use another terminal");
   process.exitCode = isAgentdError(error) && error.code === "program_not_found" ? NOT_FOUND_STATUS : 1;
 }
 // A plugin that was loaded to be checked may have left a timer, and a terminal's input never ends.

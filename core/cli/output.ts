@@ -101,8 +101,8 @@ export function count(number: number, noun: string): string {
 }
 
 /** A length of time in its largest whole unit, such as `3m`. */
-export function roughly(ms: number): string {
+export function roughly(ms: number, round: (count: number) => number = Math.floor): string {
   const seconds = Math.max(0, ms / 1000);
   const [unit, size] = UNITS.find(([, least]) => seconds >= least) ?? ["s", 1];
-  return `${Math.floor(seconds / size)}${unit}`;
+  return `${round(seconds / size)}${unit}`;
 }

@@ -75,7 +75,8 @@ export function addSessionCommands(program: Command): void {
     "type text and Enter, or keys, into a session",
     'send app "npm test"',
     "send app -- ls -l",
-    "send app --keys C-c Up Enter",
+    "send app --keys C-c",
+    "send app --keys Up Enter",
   )
     .argument(...SESSION)
     .argument("[text...]", "left out, standard input as it is")

@@ -49,5 +49,6 @@ export function urlOf(endpoint: Endpoint, path: string): string {
 }
 
 export function credentialsOf({ token, role }: Endpoint): Record<string, string> {
-  return { ...(token && { authorization: `Bearer ${token}` }), ...(role && { [ROLE_HEADER]: role }) };
+  // One that was read from the `token` file ends with a newline.
+  return { ...(token && { authorization: `Bearer ${token.trim()}` }), ...(role && { [ROLE_HEADER]: role }) };
 }

@@ -6,7 +6,11 @@ export function listenError(host: string, port: number, cause: unknown): AgentdE
     errnoOf(cause) === "EADDRINUSE"
       ? `port ${port} on ${host} is in use`
       : `cannot listen on ${host}, port ${port} (${messageOf(cause)})`;
-  return new AgentdError("cannot_start", `${why}; choose another with --port, AGENTD_PORT or server.port`, {
-    cause,
-  });
+  return new AgentdError(
+    "cannot_start",
+    `${why}; choose another with AGENTD_PORT, server.port or serve's --port`,
+    {
+      cause,
+    },
+  );
 }

@@ -41,6 +41,7 @@ async function describePlugin(plugin: LoadedPlugin): Promise<PluginInfo> {
     ...findings,
     ...(instance.backend && { capabilities: instance.capabilities }),
     ...(instance.backend?.local && { local: true }),
+    ...(instance.home && { home: prefixOf(name) + instance.home }),
     routes: [...distinct.values()],
     streams: Object.keys(instance.streams ?? {}).map((path) => endpoint("GET", path)),
   };

@@ -1,11 +1,10 @@
 import { inject, injectable } from "tsyringe";
-import { autoBackends, BUILT_INS, PREFERRED_BACKENDS } from "../../config/built-ins.js";
+import { autoBackends, PREFERRED_BACKENDS } from "../../config/built-ins.js";
 import type { Environment } from "../../config/folders.js";
 import type { Sourced } from "../../config/overrides.js";
-import { matchName } from "../../config/resolve.js";
+import { hintForBackend, matchName } from "../../config/resolve.js";
 import type { Capabilities } from "../api/capabilities.js";
 import { AgentdError } from "../api/errors.js";
-import { suggest } from "../api/nearest.js";
 import type { Availability, Backend } from "../plugin/backend.js";
 import type { LoadedPlugin } from "../plugin/loaded-plugin.js";
 
@@ -18,8 +17,6 @@ export interface ConfiguredBackend {
 }
 
 const AUTO = "auto";
-const LIST_IT =
-  "It is built in: list it under plugins in the config (`agentd init` writes one), and run `agentd restart`.";
 
 function unavailable(name: string, why: Availability & { available: false }): AgentdError {
   return new AgentdError("backend_unavailable", `backend "${name}" cannot run: ${why.reason}`, {
@@ -92,14 +89,11 @@ export class Backends {
       "unknown_backend",
       plugin ? `plugin "${matched}" is not a backend` : `backend "${wanted}" is not configured`,
       {
-        hint:
-          !plugin && BUILT_INS.includes(wanted.toLowerCase())
-            ? LIST_IT
-            : suggest(
-                wanted,
-                this.all.map((backend) => backend.name),
-                "Configured",
-              ),
+        hint: hintForBackend(
+          wanted,
+          this.all.map(({ name }) => name),
+          this.plugins,
+        ),
       },
     );
   }

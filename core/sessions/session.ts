@@ -191,7 +191,7 @@ export class Session {
       if (this.tap?.bridge) return this.tap.bridge(lostBytes);
       this.tap?.broken("gap");
       this.terminal.gap(screen, lostBytes);
-      const text = `output was not recorded${screen ? "; the screen and its history were recovered" : ""}`;
+      const text = `${lostBytes ? "output was not recorded" : "output may have been missed"}${screen ? "; the screen and its history were recovered" : ""}`;
       this.log({ kind: "gap", text, data: { lost_bytes: lostBytes || null } });
       for (const watcher of this.#watchers) watcher();
     });

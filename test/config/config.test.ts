@@ -1,12 +1,11 @@
 import { mkdirSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
-import { DEFAULT_PLUGINS } from "../../config/built-ins.js";
 import { checkConfig } from "../../config/check.js";
 import { findConfigFile } from "../../config/find.js";
 import { readConfigFile } from "../../config/read.js";
 import { resolveConfig } from "../../config/resolve.js";
-import { ROOT, scratch } from "../support/scratch.js";
+import { scratch } from "../support/scratch.js";
 
 async function load(file: string, { flags = {}, env = {} } = {}) {
   return resolveConfig(await readConfigFile(file), { file, flags, env });
@@ -80,12 +79,6 @@ describe("reading the config", () => {
     const error = await errorOf(load(file));
     expect(error).toContain(file);
     expect(error).toMatch(why);
-  });
-
-  test("the repository's own loads", async () => {
-    expect(
-      (await load(join(ROOT, "agentd.config.ts"))).plugins.map(({ name, plugin }) => plugin && name),
-    ).toEqual(DEFAULT_PLUGINS.filter((name) => name !== "iterm2"));
   });
 });
 

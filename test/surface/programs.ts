@@ -3,9 +3,8 @@ import { project, withCompiler } from "./compiler.js";
 import { examplesOf, PAGES, read } from "./manual.js";
 
 /** What an example may take for granted. */
-const GRANTED = `declare const defineConfig: typeof import("agentd/config").defineConfig;
-declare const client: import("agentd/client").Client;
-declare const url: string, token: string;`;
+const GRANTED = 'declare const client: import("agentd/client").Client;';
+const asConfig = (part: string) => `import { defineConfig } from "agentd/config";\ndefineConfig({${part}});`;
 
 const EXAMPLE_PLUGIN = "docs/example-plugin/index.ts";
 
@@ -15,7 +14,7 @@ export function manualsPrograms(): Record<string, string> {
     examplesOf(page).map((code, index) => {
       const name = /^\/\/ ([\w.-]+\.ts)\n/.exec(code)?.[1] ?? `example-${index + 1}.ts`;
       const isPartOfConfig = /^(\/\/.*\n)*\w+: /.test(code);
-      return [`${page}/${name}`, `${isPartOfConfig ? `defineConfig({${code}});` : code}\nexport {};`];
+      return [`${page}/${name}`, `${isPartOfConfig ? asConfig(code) : code}\nexport {};`];
     }),
   );
   return { "granted.d.ts": GRANTED, [EXAMPLE_PLUGIN]: read(EXAMPLE_PLUGIN), ...Object.fromEntries(examples) };

@@ -30,6 +30,9 @@ function agentCellsOf({ agent, activity, state, usage }: SessionInfo): Cell[] {
 
 const commandOf = ({ command }: SessionInfo): string => command.map(shellWord).join(" ");
 
+const isFiltered = (filter: SessionFilter): boolean =>
+  Object.values(filter).some((wanted) => Object.keys(wanted ?? {}).length > 0);
+
 export async function ls({
   json,
   all,
@@ -38,7 +41,8 @@ export async function ls({
   const client = connect();
   const sessions = await client.sessions.list(filter);
   if (json) return printJson({ sessions });
-  if (sessions.length === 0) return note("no sessions; `agentd run` starts one");
+  if (sessions.length === 0)
+    return note(isFiltered(filter) ? "no session matches" : "no sessions; `agentd run` starts one");
 
   const ended = sessions
     .filter(({ exit }) => exit)

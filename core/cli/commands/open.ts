@@ -2,6 +2,7 @@ import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { renderUnicodeCompact } from "uqr";
 import { within } from "../../api/deadline.js";
+import { AgentdError } from "../../api/errors.js";
 import { PLATFORM } from "../../plugin/local/platform.js";
 import { note, print, printJson } from "../output.js";
 import { connectOrStart } from "../start-daemon.js";
@@ -36,6 +37,11 @@ function qrCodeOf(url: string): string {
 export async function open(session: string | undefined, options: OpenOptions): Promise<void> {
   const { phone, name = phone ? "phone" : "browser" } = options;
   const client = await connectOrStart();
+  if (!(await client.plugins()).some(({ home }) => home)) {
+    throw new AgentdError("not_found", "this daemon has no console", {
+      hint: "List it under plugins in the config, as `agentd init --print` shows, and run `agentd restart`.",
+    });
+  }
   const link = await client.tokens.signInLink({ name, session, public: phone });
   if (options.json) return printJson(link);
   const { url: own } = await client.daemon();

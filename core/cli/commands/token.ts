@@ -50,7 +50,9 @@ export async function ls({ json }: { json?: boolean }): Promise<void> {
       token.id,
       token.name,
       token.role,
-      token.expires_at === null ? "never" : `in ${roughly(Date.parse(token.expires_at) - Date.now())}`,
+      token.expires_at === null
+        ? "never"
+        : `in ${roughly(Date.parse(token.expires_at) - Date.now(), Math.round)}`,
       token.backends?.join(", ") ?? "all",
       token.profiles?.join(", ") ?? "all",
       reachOf(token),

@@ -239,3 +239,26 @@ describe("run", () => {
     expect((await user.agentd(["run", "echo"])).stderr).toBe("");
   });
 });
+
+describe("a first stumble is told its way out:", () => {
+  test.each([
+    ["agentd.config.ts", "export default defineConfig({});", "Import it from agentd/config"],
+    ["agentd.config.json", '{"plugins": ["pty"]}', "such as { pty: {} }"],
+    ["agentd.config.json", '{"backend": "docker"}', "It is built in"],
+    ["agentd.config.json", '{"profiles": {"a": {"backend": "docker"}}}', "It is built in"],
+  ])("%s with %s", async (name, text, advice) => {
+    expect((await newUser({ [name]: text }).agentd(["config", "check", name])).stderr).toContain(advice);
+  });
+
+  test("no console, a filter that matches nothing, and a person's command inside a session", async () => {
+    const user = newUser({ [JSON_FILE]: '{"plugins": {"pty": {}}}' });
+    const id = await user.ok(["run", "-d", "cat"]);
+    expect(await user.agentd(["open"])).toMatchObject({
+      status: 1,
+      stderr: expect.stringContaining("no console"),
+    });
+    expect((await user.agentd(["ls", "--label", "a=b"])).stderr).toContain("no session matches");
+    const env = { AGENTD_SESSION: id, AGENTD_TOKEN: await user.ok(["token", "create", "--role", "agent"]) };
+    expect((await user.agentd(["token", "ls"], { env })).stderr).toContain("use another terminal");
+  });
+});

@@ -101,3 +101,8 @@ test("what a later daemon adds is passed on, and changes nothing else", async ()
   await expect(client.sessions.get("any")).rejects.toMatchObject({ code: "locked", status: 423 });
   expect(hasRole("auditor", "viewer")).toBe(false);
 });
+
+test("a token is taken as its file has it, with the newline", async () => {
+  const { url, token } = await startDaemon({ backend: "pty" });
+  expect(await createClient({ url, token: `${token}\n` }).sessions.list()).toEqual([]);
+});
