@@ -1,4 +1,6 @@
+import { once } from "node:events";
 import { readdirSync, readFileSync } from "node:fs";
+import { request } from "node:http";
 import { join } from "node:path";
 import { createClient, type DaemonEvent } from "agentd/client";
 import { Hono, type Plugin, type RouteEnv } from "agentd/plugin";
@@ -99,6 +101,21 @@ test("a revoked token's socket is not heard, though its peer ignores the closing
   socket.send("late", () => socket.resume());
   await closed;
   expect(heard).toEqual(["early"]);
+});
+
+test("a request whose token is revoked while its body is on the way does nothing", async () => {
+  const holder = await daemon.holderOf({ role: "operator" });
+  const headers = { authorization: `Bearer ${holder.token}`, expect: "100-continue" };
+  const slow = request(`${daemon.url}/v1/sessions`, { method: "POST", headers });
+  const outcome = once(slow, "response").then(
+    ([response]) => response.resume().statusCode,
+    () => "cut off",
+  );
+  await once(slow, "continue");
+  await daemon.client.tokens.revoke(holder.id);
+  slow.end(JSON.stringify({ name: "too-late", command: ["cat"] }));
+  expect([401, "cut off"]).toContain(await outcome);
+  await expect(daemon.sessions.get("too-late")).rejects.toMatchObject({ code: "not_found" });
 });
 
 test("a token expires, sockets and all", async () => {
