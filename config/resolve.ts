@@ -72,7 +72,7 @@ export async function examineConfig(
   const elsewhere: SourcedMistake[] = [];
 
   const checked = await check(configSchema, config);
-  inFile.push(...(checked.mistakes ?? []));
+  inFile.push(...(checked.mistakes ?? []).map(withPlaceForOption));
   const overrides = await readOverrides(flags, env, elsewhere);
   const plugins = await importPlugins(given.plugins, folder, inFile);
 
@@ -105,6 +105,13 @@ export async function examineConfig(
   settings.server.port = overrides.port?.value ?? settings.server.port;
   const matched = chosen && backend ? { ...chosen, value: backend } : undefined;
   return { mistakes, plugins, resolved: { file, folder, settings, plugins, tls, backend: matched } };
+}
+
+/** A key beside `use` and `options` that is no misspelling of those is most likely an option. */
+function withPlaceForOption(mistake: Mistake): Mistake {
+  const { path, hint } = mistake;
+  const isBeside = path.length === 3 && path[0] === "plugins" && hint?.startsWith("Valid keys");
+  return isBeside ? { ...mistake, hint: `${hint} A plugin's own keys go inside options.` } : mistake;
 }
 
 async function importPlugins(

@@ -106,7 +106,7 @@ describe("config mistakes", () => {
       /c\.json: plugins\.tmux\.options\.histroyLimit: unknown key\s+Did you mean "historyLimit"/,
       /c\.json: plugins\.tmux\.options\.binary: expected string/,
       /c\.json: plugins\.ptty: "ptty" is neither.*\s+Did you mean "pty"/,
-      /c\.json: plugins\.pty\.misplaced: unknown key\s+Valid keys: use, options/,
+      /c\.json: plugins\.pty\.misplaced: unknown key\s+Valid keys: use, options.*go inside options/,
       /c\.json: plugins\.mine\.use: there is no file "\.\/missing\.ts"/,
       /expected a port number, got "http" \(from AGENTD_PORT\)/,
     ]) {

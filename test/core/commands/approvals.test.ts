@@ -38,6 +38,17 @@ test.each([
   },
 );
 
+test("an approval is hidden from a token that does not reach its session", async () => {
+  const [shell, other] = [await openShell(daemon), await daemon.sh("cat")];
+  const { approval_id } = await shell.agent.exec(HIGH);
+  const { client } = await daemon.holderOf({ role: "operator", sessions: [other.id] });
+  expect(await client.approvals.list()).toEqual([]);
+  await expect(client.approvals.decide(approval_id, { decision: "approve" })).rejects.toMatchObject({
+    code: "not_found",
+  });
+  expect(await approvals().decide(approval_id, { decision: "deny" })).toMatchObject({ state: "denied" });
+});
+
 test("the config's patterns apply to each parsed command", async () => {
   const { agent, has } = await openShell(daemon, { security_level: "elevated" });
   expect((await agent.exec("ls && touch allowed")).state).toBe("done");

@@ -63,7 +63,8 @@ describe.each(BACKENDS)("a session on %s", (backend) => {
     const second = await startDaemon(both, stateDir);
     await expect
       .poll(() => second.sessions.list())
-      .toMatchObject([{ id, state: "running", created_by: "recovery" }]);
+      .toMatchObject([{ id, state: "running", created_by: "recovery", security_level: "restricted" }]);
+    expect(await second.client.asAgent().sessions.list()).toEqual([]);
     expect((await second.sessions.screen(id)).text).toBe(`pid=${pid}.`);
   });
 });
