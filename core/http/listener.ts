@@ -1,5 +1,5 @@
 import { once } from "node:events";
-import { createServer, type Server } from "node:http";
+import { createServer, type IncomingMessage, type Server, type ServerOptions } from "node:http";
 import { createServer as createTlsServer } from "node:https";
 import { isIPv6 } from "node:net";
 import { getRequestListener } from "@hono/node-server";
@@ -16,6 +16,9 @@ import { WebSockets } from "./websockets.js";
 const KEEP_ALIVE_MS = 75_000;
 const LAST_ANSWERS_MS = 250;
 const ANY_ADDRESS: Record<string, string> = { "0.0.0.0": "127.0.0.1", "::": "::1" };
+
+const wantsWebSocket = ({ headers }: IncomingMessage): boolean =>
+  headers.upgrade?.toLowerCase() === "websocket";
 
 /** The daemon's port. It is taken first, and requests wait until there is an app to serve them. */
 export class Listener {
@@ -34,14 +37,20 @@ export class Listener {
         overrideGlobalObjects: false,
       },
     );
-    this.#server = config.tls ? createTlsServer(config.tls, serve) : createServer(serve);
+    // Some HTTP clients offer an upgrade to HTTP/2 with every request.
+    const options: ServerOptions & { shouldUpgradeCallback: typeof wantsWebSocket } = {
+      shouldUpgradeCallback: wantsWebSocket,
+    };
+    this.#server = config.tls
+      ? createTlsServer({ ...options, ...config.tls }, serve)
+      : createServer(options, serve);
     this.#server.keepAliveTimeout = KEEP_ALIVE_MS;
     this.#server.on("upgrade", (incoming, socket, head) => {
-      if (incoming.headers.upgrade?.toLowerCase() === "websocket") {
+      if (wantsWebSocket(incoming)) {
         void this.#app.promise.then(({ webSockets }) => webSockets.upgrade(incoming, socket, head));
         return;
       }
-      // Some HTTP clients offer an upgrade to HTTP/2 with every request. Serve it again without the offer.
+      // Node.js 20 has no such callback, so there the request is served again without its offer.
       const fields = incoming.rawHeaders.flatMap((name, at, all) =>
         at % 2 || /^upgrade$/i.test(name) ? [] : `${name}: ${all[at + 1]}\r\n`,
       );

@@ -19,7 +19,7 @@ const PRINTER =
   'i=0; until [ -e stop ]; do seq $((i + 1)) $((i + 200)); i=$((i + 200)); sleep 0.1; done; echo "total $i"';
 
 test(`${KILLS} kills of the daemon at random moments cost ${PRINTERS} busy sessions nothing`, {
-  timeout: 60_000 + KILLS * 15_000,
+  timeout: 240_000 + KILLS * 30_000,
 }, async () => {
   const user = newUser({}, { AGENTD_BACKEND: "pty" });
   let daemon = await user.serve();

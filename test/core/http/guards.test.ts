@@ -175,4 +175,5 @@ test("a request that offers an upgrade to HTTP/2 is served as it is", async () =
     "content-length": "20",
   };
   expect(await raw("/v1/sessions", offer, ['{"command":["true"]}'])).toEqual([201, undefined]);
+  expect(await raw("/v1/sessions", offer, ['{"command":', '["true"]}'])).toEqual([201, undefined]);
 });

@@ -7,6 +7,7 @@ import { once } from "node:events";
 import { createServer, type IncomingMessage, type ServerResponse, STATUS_CODES } from "node:http";
 import type { Socket } from "node:net";
 import { join } from "node:path";
+import type { Duplex } from "node:stream";
 import { text } from "node:stream/consumers";
 import { makeFolder, removeFolder } from "../scratch.js";
 import { containerRoutes } from "./container-routes.js";
@@ -19,17 +20,29 @@ const API = { oldest: 40, newest: 51 };
 const UPGRADED = "HTTP/1.1 101 UPGRADED\r\nConnection: Upgrade\r\nUpgrade: tcp\r\n\r\n";
 const RAW = "HTTP/1.1 200 OK\r\nContent-Type: application/vnd.docker.raw-stream\r\n\r\n";
 
+const NODE_READS_UPGRADE_BODIES = Number.parseInt(process.versions.node, 10) >= 26;
+
 /** Reads an upgrade's body, and leaves on the connection what follows it, a chunked body included. */
-async function upgradeBody({ socket, headers }: IncomingMessage, head: Buffer) {
-  const length = Number(headers["content-length"] ?? 0);
+async function upgradeBody(request: IncomingMessage, socket: Duplex, head: Buffer) {
+  if (NODE_READS_UPGRADE_BODIES) {
+    socket.unshift(head);
+    return text(request);
+  }
+  const length = Number(request.headers["content-length"] ?? 0);
   let bytes = head;
   while (bytes.length < length) bytes = Buffer.concat([bytes, ...(await once(socket, "data"))]);
   socket.unshift(bytes.subarray(length));
   return bytes.subarray(0, length).toString();
 }
 
-async function serve(routes: Routes, request: IncomingMessage, body: string, response?: ServerResponse) {
-  const { socket, url, method } = request;
+async function serve(
+  routes: Routes,
+  request: IncomingMessage,
+  socket: Duplex,
+  body: string,
+  response?: ServerResponse,
+) {
+  const { url, method } = request;
   const { pathname, searchParams: query } = new URL(url, "http://engine");
   const [, minor = API.newest, path] = /^(?:\/v1\.(\d+))?(.*)/.exec(pathname);
   function hijack() {
@@ -76,14 +89,14 @@ export async function startStandIn() {
     sockets.add(socket);
     socket.on("close", () => sockets.delete(socket)).on("error", () => socket.destroy());
   });
-  function take(request: IncomingMessage, body: Promise<string>, response?: ServerResponse) {
+  function take(request: IncomingMessage, socket: Duplex, body: Promise<string>, response?: ServerResponse) {
     state.requests.push(`${request.method} ${request.url}`);
     body
-      .then((read) => serve(state.isUnrouted ? {} : routes, request, read, response))
+      .then((read) => serve(state.isUnrouted ? {} : routes, request, socket, read, response))
       .catch(() => request.socket.destroy());
   }
-  server.on("request", (request, response) => take(request, text(request), response));
-  server.on("upgrade", (request, _socket, head) => take(request, upgradeBody(request, head)));
+  server.on("request", (request, response) => take(request, request.socket, text(request), response));
+  server.on("upgrade", (request, socket, head) => take(request, socket, upgradeBody(request, socket, head)));
 
   const standIn = {
     options: { host: `unix://${socketPath}` },
