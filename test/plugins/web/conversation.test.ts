@@ -69,7 +69,8 @@ describe.skipIf(!has("chromium"))("the console's conversation and approvals", ()
     await look(page, "conversation");
     await button(page, "Withdraw").click();
     await shows(timeline, "was not submitted");
-    await button(page, "Deny…").click();
+    // By key, as the card has just shifted, and so takes no click for a moment.
+    await button(page, "Deny…").press("Enter");
     await page.keyboard.type("not yet");
     await page.keyboard.press("Enter");
     await shows(timeline, /denied: touch done \(not yet\)[\s\S]*refused: .*not yet/);
