@@ -292,7 +292,11 @@ describe.skipIf(!has("chromium"))("the console's overview and settings", () => {
     );
     await lookAround(page, "settings-devices");
     await page.getByRole("button", { name: "Sign out…" }).click();
-    await page.getByRole("button", { name: "Sign out", exact: true }).click();
+    // The page reloads, and Chromium may never finish closing one that is in the middle of that.
+    await Promise.all([
+      page.waitForEvent("load"),
+      page.getByRole("button", { name: "Sign out", exact: true }).click(),
+    ]);
     await expect.poll(() => daemon.client.tokens.list()).toEqual([]);
     await shows(page.getByRole("main"), "not signed in");
   });
