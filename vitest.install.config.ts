@@ -6,7 +6,7 @@ export default defineConfig({
     include: ["test/install/*.install.ts"],
     globalSetup: ["test/install/pack.ts"],
     maxWorkers: 1,
-    // CI gives these tests only the processor time that the suite leaves.
+    // In CI these share the processors with the suite.
     testTimeout: 900_000,
     hookTimeout: 300_000,
   },

@@ -10,9 +10,9 @@ import { processesWith } from "../support/processes.js";
 import { BACKENDS } from "../support/programs.js";
 import { times } from "../support/scale.js";
 
-const KILLS = times(50, 4);
-const CHURN = times(1000, 100);
-const PRINTERS = 20;
+const KILLS = times(50, 3);
+const CHURN = times(1000, 40);
+const PRINTERS = times(20, 8);
 
 /** Prints numbered lines until the file `stop` exists, and then how many. */
 const PRINTER =

@@ -3,7 +3,8 @@ import { join } from "node:path";
 import { execa, execaSync } from "execa";
 
 /** What npm, Git and the build call. There is no compiler, make or Python, and no tmux, so sessions run on pty. */
-const PROGRAMS = "npm git sh env rm mkdir chmod basename sed uname ps".split(" ");
+const PROGRAMS =
+  `npm git sh env rm mkdir chmod basename sed uname${process.platform === "darwin" ? " ps" : ""}`.split(" ");
 
 /** Fills `folder` with those programs, and gives it as a PATH. */
 export function barePath(folder: string) {

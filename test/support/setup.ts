@@ -6,6 +6,9 @@ for (const name of Object.keys(process.env)) {
   if (/^(AGENTD_(?!TEST_)|TMUX|TERM_PROGRAM|NO_COLOR|XDG_)/.test(name)) delete process.env[name];
 }
 
+// Tests reach only their own servers, and this more than doubles the time that each Node.js takes to start.
+delete process.env.NODE_EXTRA_CA_CERTS;
+
 // No test may reach an engine that it was not given.
 process.env.DOCKER_HOST = "unix:///nonexistent/docker.sock";
 // No test may find a real cluster, unless AGENTD_TEST_KUBERNETES names its kubeconfig.
