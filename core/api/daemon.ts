@@ -14,7 +14,6 @@ export const pluginSchema = z.object({
   detail: z.string().optional().describe("What its probe found, such as a version."),
   capabilities: capabilitiesSchema.optional().describe("Backends only."),
   local: z.boolean().optional().describe("True for a backend whose sessions run on the daemon's machine."),
-  home: z.string().optional().describe("The path of its console for people, if it has one."),
   routes: z.array(z.object({ method: z.string(), path: z.string(), access })),
   streams: z.array(z.object({ path: z.string(), access })),
 });
@@ -26,6 +25,7 @@ export const daemonSchema = z.object({
   pid: z.int(),
   url: z.string(),
   public_url: z.string().nullable(),
+  home: z.string().nullable().describe("The path of its console for people, if a plugin has one."),
   started_at: z.iso.datetime(),
   state_dir: z.string(),
   config_file: z.string().nullable(),

@@ -5,7 +5,7 @@ import { reaches } from "../access/principal.js";
 import { SignIns } from "../access/sign-ins.js";
 import { Tokens } from "../access/tokens.js";
 import { isAgentdError } from "../api/errors.js";
-import { prefixOf } from "../plugin/describe.js";
+import { homeOf } from "../plugin/describe.js";
 import type { LoadedPlugin } from "../plugin/loaded-plugin.js";
 import { Sessions } from "../sessions/sessions.js";
 import type { HttpContext, HttpEnv } from "./context.js";
@@ -25,11 +25,10 @@ export class BrowserEntry {
 
   mount(app: Hono<HttpEnv>): void {
     app.get("/", (c) => {
-      const { name, instance } =
-        this.plugins.find(({ instance, failure }) => instance?.home && failure === undefined) ?? {};
-      if (name === undefined)
-        return c.text("This is agentd. No configured plugin has a page for browsers.\n");
-      return c.redirect(`.${prefixOf(name)}${instance?.home}`);
+      const home = homeOf(this.plugins);
+      return home
+        ? c.redirect(`.${home}`)
+        : c.text("This is agentd. No configured plugin has a page for browsers.\n");
     });
     app.get("/sign-in/:code", (c) => {
       c.header("cache-control", "no-store");

@@ -5,6 +5,12 @@ import type { Contribution } from "./plugin.js";
 
 export const prefixOf = (name: string): string => `/plugins/${name}`;
 
+/** The path of the first console for people that these plugins have. */
+export function homeOf(plugins: readonly LoadedPlugin[]): string | null {
+  const found = plugins.find(({ instance, failure }) => instance?.home && failure === undefined);
+  return found ? `${prefixOf(found.name)}${found.instance?.home}` : null;
+}
+
 /** Who may call one of a plugin's routes or streams, by its path as declared. */
 export function accessOf({ access = {} }: Contribution, method: string, path: string): Access {
   return access[`${method} ${path}`] ?? access[path] ?? access["*"] ?? "operator";
@@ -41,7 +47,6 @@ async function describePlugin(plugin: LoadedPlugin): Promise<PluginInfo> {
     ...findings,
     ...(instance.backend && { capabilities: instance.capabilities }),
     ...(instance.backend?.local && { local: true }),
-    ...(instance.home && { home: prefixOf(name) + instance.home }),
     routes: [...distinct.values()],
     streams: Object.keys(instance.streams ?? {}).map((path) => endpoint("GET", path)),
   };

@@ -14,6 +14,7 @@ import { Commands } from "../commands/commands.js";
 import { App } from "../http/app.js";
 import { Listener } from "../http/listener.js";
 import { CleanupStack } from "../plugin/cleanup-stack.js";
+import { homeOf } from "../plugin/describe.js";
 import type { Logger } from "../plugin/plugin.js";
 import { Backends } from "../sessions/backends.js";
 import { Recovery } from "../sessions/recovery.js";
@@ -154,6 +155,7 @@ async function assemble(
     pid: process.pid,
     url: address.url,
     public_url: config.settings.server.publicUrl ?? null,
+    home: homeOf(plugins),
     started_at: startedAt,
     state_dir: stateDir,
     config_file: config.file ?? null,

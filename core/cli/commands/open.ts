@@ -37,14 +37,14 @@ function qrCodeOf(url: string): string {
 export async function open(session: string | undefined, options: OpenOptions): Promise<void> {
   const { phone, name = phone ? "phone" : "browser" } = options;
   const client = await connectOrStart();
-  if (!(await client.plugins()).some(({ home }) => home)) {
+  const { url: own, home } = await client.daemon();
+  if (home === null) {
     throw new AgentdError("not_found", "this daemon has no console", {
       hint: "List it under plugins in the config, as `agentd init --print` shows, and run `agentd restart`.",
     });
   }
   const link = await client.tokens.signInLink({ name, session, public: phone });
   if (options.json) return printJson(link);
-  const { url: own } = await client.daemon();
   // AGENTD_URL may name a daemon elsewhere, which does not know by what address it was reached.
   const url = phone
     ? link.url
